@@ -1,0 +1,3 @@
+#include "base/version.h"
+
+const char cordon_version[] = CORDON_VERSION;

@@ -1,0 +1,4 @@
+// Reviews of packages, and the inbox.
+#include "engine/api/areas.h"
+
+const Area review_area = {0};
