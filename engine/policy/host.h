@@ -1,0 +1,21 @@
+// Host names: one spelling for each, and the patterns that match them.
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "base/error.h"
+
+// The one spelling of a host: lower case, punycode, no trailing dot, IPv4 in dotted decimal,
+// IPv6 compressed and in brackets. The caller frees it. NULL if `text` is no host.
+char *host_fold(const char *text, Error **error);
+
+// Folds a list entry, HOST or *.DOMAIN. A scheme, port or path is an error with a suggestion.
+char *host_pattern_fold(const char *text, Error **error);
+
+// Whether everything that `inner`, a folded host or pattern, matches is matched by `pattern`.
+bool host_pattern_covers(const char *pattern, const char *inner);
+
+// The value that `patterns`, a table keyed by folded patterns, holds for the narrowest one that
+// covers `host`. It costs one lookup per label, whatever the size of the table.
+void *host_lookup(GHashTable *patterns, const char *host);

@@ -1,0 +1,83 @@
+// One project's rules at one revision.
+#pragma once
+
+#include "engine/policy/chain.h"
+#include "engine/policy/credential.h"
+#include "engine/policy/installed.h"
+#include "engine/policy/sandbox.h"
+
+// What the engine's operator set at start, and no request can change.
+typedef struct {
+    bool allow_private_net;
+    Patch patch;
+} Platform;
+
+// Whose rules are in force. Zebflow's are shown here, and enforced there.
+typedef enum { REGIME_CORDON, REGIME_ZEBFLOW } Regime;
+
+// Immutable and reference-counted.
+typedef struct {
+    char *name;
+    char *kind; // a bundle's node kind, or the name of a project pipeline
+    int64_t every_ms;
+    json_t *input, *config; // may be NULL
+} Schedule;
+
+Schedule *schedule_new(const char *name, const char *kind, int64_t every_ms, const json_t *input,
+                       const json_t *config);
+Schedule *schedule_ref(const Schedule *schedule);
+void schedule_unref(Schedule *schedule);
+
+// Each is a table keyed by name. The comments give the type of its values.
+typedef enum {
+    TABLE_BUNDLES,     // Installed, each with a package
+    TABLE_TAMPERED,    // Installed, none with a package
+    TABLE_KINDS,       // a node kind -> the name of the bundle that provides it
+    TABLE_SETTINGS,    // a dotted sandbox key -> Setting
+    TABLE_CREDENTIALS, // Credential
+    TABLE_PIPELINES,   // Pipeline
+    TABLE_SCHEDULES,   // Schedule
+    TABLE_UNDO,        // a revision -> the JSON of what it replaced
+    TABLE_COUNT,
+} Table;
+
+// Immutable and reference-counted, so any thread may read one. A change makes a new policy (see
+// draft.h) that shares all that it left alone: an unchanged entry keeps its address.
+typedef struct {
+    char *project;
+    int64_t revision;
+    Regime regime;
+    const Platform *platform; // outlives every policy
+    GHashTable *tables[TABLE_COUNT];
+    Sandbox *sandbox;        // for the project's own code
+    Sandbox *bundle_sandbox; // inside any bundle
+} Policy;
+
+// Empty, at revision 0.
+Policy *policy_new(const char *project, Regime regime, const Platform *platform);
+Policy *policy_ref(const Policy *policy);
+void policy_unref(Policy *policy);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_unref)
+
+// Lookups return NULL where there is none; results live as long as the policy.
+const Installed *policy_bundle(const Policy *policy, const char *name);
+const Installed *policy_bundle_of_kind(const Policy *policy, const char *kind);
+const Credential *policy_credential(const Policy *policy, const char *id);
+const Pipeline *policy_pipeline(const Policy *policy, const char *name);
+const Setting *policy_setting(const Policy *policy, SandboxKey key);
+// Finds a tampered bundle too.
+const Installed *policy_any_bundle(const Policy *policy, const char *name);
+// Fails with an error that suggests the nearest name. TABLE_BUNDLES takes in tampered bundles.
+const void *policy_require(const Policy *policy, Table table, const char *name, Error **error);
+
+// A table's values, sorted by name. Free the array; the values are borrowed.
+GPtrArray *policy_list(const Policy *policy, Table table);
+
+const Sandbox *policy_sandbox(const Policy *policy, const Chain *chain);
+// Fills an empty patch with the project's own layer.
+void policy_patch(const Policy *policy, Patch *patch);
+// When the next rule or setting lapses; 0 for never.
+int64_t policy_next_expiry(const Policy *policy);
+
+// The lookup that derivation and review take; `policy` is a Policy.
+const Package *policy_package_of_kind(const char *kind, const void *policy);
