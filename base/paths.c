@@ -17,14 +17,10 @@ char *paths_config(const char *name) {
     return within(g_get_user_config_dir(), name);
 }
 
-// Sockets live with the state. XDG_RUNTIME_DIR is unset under cron and sudo and is removed at
+// The socket lives with the state. XDG_RUNTIME_DIR is unset under cron and sudo and is removed at
 // logout, and either would hide a running engine from its own user.
-char *paths_runtime(const char *name) {
-    return paths_state(name);
-}
-
 char *paths_socket(void) {
-    return paths_runtime("engine.sock");
+    return paths_state("engine.sock");
 }
 
 // The first of `folders`, relative to this program, that holds `name`; else the first.

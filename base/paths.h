@@ -4,7 +4,6 @@
 // `name` within the folder; NULL for the folder itself.
 char *paths_state(const char *name);
 char *paths_config(const char *name);
-char *paths_runtime(const char *name);
 
 // The local engine's API socket.
 char *paths_socket(void);

@@ -173,3 +173,9 @@ NumberText text_count(gint64 count) {
     }
     return result;
 }
+
+bool text_parse_switch(const char *text, bool *value) {
+    g_autofree char *word = g_strstrip(g_ascii_strdown(text, -1));
+    *value = g_strv_contains((const char *const[]){"on", "true", "yes", NULL}, word);
+    return *value || g_strv_contains((const char *const[]){"off", "false", "no", NULL}, word);
+}

@@ -43,3 +43,6 @@ typedef struct {
 NumberText text_size(guint64 bytes);
 // "1,234,567".
 NumberText text_count(gint64 count);
+
+// on, off, true, false, yes or no, in any case, with any spaces around it.
+bool text_parse_switch(const char *text, bool *value);

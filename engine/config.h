@@ -15,3 +15,16 @@ typedef struct {
     char *listen;
     int64_t keep_refusals; // 0 leaves it to the store
 } Config;
+
+void config_init(Config *config);
+void config_clear(Config *config);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Config, config_clear)
+
+// Reads the config file, where there is one.
+bool config_load(Config *config, Error **error);
+// Applies the flag at argv[*index], and moves the index past it and its value.
+bool config_take_flag(Config *config, char *const *argv, int *index, Error **error);
+// Makes the file say what `config` says. Lines that no longer hold stay, as comments.
+bool config_save(const Config *config, Error **error);
+
+void config_print_flags(void);

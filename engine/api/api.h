@@ -3,13 +3,7 @@
 
 #include "base/json.h"
 #include "engine/api/engine.h"
-
-typedef enum {
-    ROLE_STRANGER = 1 << 0, // over TLS, and not paired
-    ROLE_VIEWER = 1 << 1,
-    ROLE_RUNNER = 1 << 2,
-    ROLE_OPERATOR = 1 << 3,
-} Role;
+#include "engine/api/role.h"
 
 typedef struct Request Request;
 

@@ -8,6 +8,7 @@ typedef struct Engine {
     Loop *loop;
     const Config *config;
     int64_t started;
+    struct Server *server;
     struct Events *events;
     struct Store *store;
     struct State *state;

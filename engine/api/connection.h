@@ -1,0 +1,52 @@
+// One client's HTTP connection, and the request on it. Private to the server.
+#pragma once
+
+#include <event2/buffer.h>
+#include <event2/bufferevent.h>
+#include <http_parser.h>
+
+#include "engine/api/api.h"
+
+typedef struct Connection {
+    Engine *engine;
+    struct bufferevent *socket;
+    GList link; // in `siblings`
+    GQueue *siblings;
+    Role role;
+    char *actor;
+    void (*route)(Request *request);
+    http_parser parser;
+    Request *request; // being read or answered
+    bool answering;
+    bool closing; // once the output has been sent
+} Connection;
+
+struct Request {
+    Engine *engine;
+    Connection *connection; // NULL once the client is gone
+    Role role;
+    char *actor;
+    const char *method;
+    GString *target;  // the path and query as sent; the path alone once parsed
+    GString *headers; // each name and value ends in NUL
+    bool in_header_value;
+    GHashTable *params;
+    GString *body;
+    json_t *parsed_body;
+    bool keep_alive;
+    LoopCall *abandoned, *drained;
+    void *abandoned_data, *drained_data;
+};
+
+// Takes the socket. `route` is given each request, once it is whole.
+Connection *connection_new(Engine *engine, struct bufferevent *socket, GQueue *siblings,
+                           void (*route)(Request *request));
+void connection_identify(Connection *connection, Role role, const char *actor);
+void connection_free(Connection *connection);
+// The answer to the current request has been written: go on to the next, or close.
+void connection_answered(Connection *connection, bool keep_alive);
+
+Request *request_new(Connection *connection);
+// Splits the query from the path.
+bool request_parse_target(Request *request, Error **error);
+void request_free(Request *request);

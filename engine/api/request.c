@@ -1,0 +1,104 @@
+// Reading a request: its caller, parameters and body.
+#include <inttypes.h>
+#include <string.h>
+
+#include "engine/api/connection.h"
+
+Request *request_new(Connection *connection) {
+    Request *request = g_new(Request, 1);
+    *request = (Request){.engine = connection->engine,
+                         .connection = connection,
+                         .target = g_string_new(NULL),
+                         .headers = g_string_new(NULL),
+                         .body = g_string_new(NULL)};
+    return request;
+}
+
+void request_free(Request *request) {
+    g_free(request->actor);
+    g_string_free(request->target, TRUE);
+    g_string_free(request->headers, TRUE);
+    g_string_free(request->body, TRUE);
+    g_clear_pointer(&request->params, g_hash_table_unref);
+    json_decref(request->parsed_body);
+    g_free(request);
+}
+
+bool request_parse_target(Request *request, Error **error) {
+    const char *mark = strchr(request->target->str, '?');
+    if (!mark)
+        return true;
+    g_autoptr(GError) cause = NULL;
+    request->params = g_uri_parse_params(mark + 1, -1, "&", G_URI_PARAMS_WWW_FORM, &cause);
+    g_string_truncate(request->target, mark - request->target->str);
+    return request->params || error_set(error, ERROR_INPUT, "the query: %s", cause->message);
+}
+
+Engine *request_engine(const Request *request) {
+    return request->engine;
+}
+
+Role request_role(const Request *request) {
+    return request->role;
+}
+
+const char *request_actor(const Request *request) {
+    return request->actor;
+}
+
+const char *request_project(const Request *request) {
+    const char *project = request_param(request, "project");
+    return project ? project : "default";
+}
+
+const char *request_param(const Request *request, const char *name) {
+    return request->params ? g_hash_table_lookup(request->params, name) : NULL;
+}
+
+const char *request_header(const Request *request, const char *name) {
+    const char *end = request->headers->str + request->headers->len;
+    for (const char *key = request->headers->str, *value; key < end;
+         key = value + strlen(value) + 1) {
+        value = key + strlen(key) + 1;
+        if (value > end)
+            break;
+        if (g_ascii_strcasecmp(key, name) == 0)
+            return g_utf8_validate(value, -1, NULL) ? value : NULL;
+    }
+    return NULL;
+}
+
+bool request_flag(const Request *request, const char *name) {
+    const char *value = request_param(request, name);
+    return value && (strcmp(value, "1") == 0 || strcmp(value, "true") == 0);
+}
+
+bool request_integer(const Request *request, const char *name, int64_t least, int64_t most,
+                     int64_t *value, Error **error) {
+    const char *text = request_param(request, name);
+    return !text || g_ascii_string_to_signed(text, 10, least, most, value, NULL) ||
+           error_set(error, ERROR_INPUT,
+                     "%s: '%s' is not a whole number from %" PRId64 " to %" PRId64, name, text,
+                     least, most);
+}
+
+json_t *request_body(Request *request, const char *const *known, Error **error) {
+    static const char name[] = "the request's body";
+    if (!request->parsed_body)
+        request->parsed_body =
+            request->body->len == 0
+                ? json_object()
+                : json_parse(request->body->str, request->body->len, name, error);
+    if (!request->parsed_body)
+        return NULL;
+    if (!json_check_keys(request->parsed_body, known, error)) {
+        error_prefix(error, "%s", name);
+        return NULL;
+    }
+    return request->parsed_body;
+}
+
+void request_on_abandon(Request *request, LoopCall *call, void *data) {
+    request->abandoned = call;
+    request->abandoned_data = data;
+}

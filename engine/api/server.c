@@ -1,0 +1,91 @@
+#include "engine/api/server.h"
+
+#include <event2/listener.h>
+#include <pwd.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "base/paths.h"
+#include "base/socket.h"
+#include "engine/api/areas.h"
+#include "engine/api/connection.h"
+
+struct Server {
+    Engine *engine;
+    struct evconnlistener *listener;
+    char *socket_path;
+    char *owner;
+    GQueue connections;
+};
+
+static const Route *find_route(const Request *request) {
+    for (const Area *const *area = areas; *area; area++)
+        for (const Route *route = (*area)->routes; route && route->path; route++)
+            if (strcmp(route->path, request->target->str) == 0 &&
+                strcmp(route->method, request->method) == 0)
+                return route;
+    return NULL;
+}
+
+static void route_request(Request *request) {
+    request->role = request->connection->role;
+    request->actor = g_strdup(request->connection->actor);
+    g_autoptr(Error) error = NULL;
+    if (!request_parse_target(request, &error)) {
+        reply_error(request, error);
+        return;
+    }
+    const Route *route = find_route(request);
+    if (route && (request->role & (route->roles | ROLE_OPERATOR)))
+        route->handle(request);
+    else if (request->role == ROLE_STRANGER)
+        reply_problem(request, ERROR_UNAUTHORIZED,
+                      "this engine does not know you; run `cordon pair URL` first");
+    else if (route)
+        reply_problem(request, ERROR_REFUSED, "a %s may not call %s %s", role_name(request->role),
+                      route->method, route->path);
+    else
+        reply_problem(request, ERROR_NOT_FOUND, "there is no route %s %s", request->method,
+                      request->target->str);
+}
+
+static void on_accept(G_GNUC_UNUSED struct evconnlistener *listener, evutil_socket_t fd,
+                      G_GNUC_UNUSED struct sockaddr *address, G_GNUC_UNUSED int size, void *data) {
+    Server *server = data;
+    struct ucred peer;
+    if (!socket_peer_is_owner(fd, &peer)) {
+        close(fd);
+        return;
+    }
+    struct bufferevent *socket =
+        bufferevent_socket_new(loop_base(server->engine->loop), fd, BEV_OPT_CLOSE_ON_FREE);
+    connection_identify(connection_new(server->engine, socket, &server->connections, route_request),
+                        ROLE_OPERATOR, peer.uid == geteuid() ? server->owner : "root");
+}
+
+Server *server_open(Engine *engine, Error **error) {
+    g_autofree char *path = paths_socket();
+    int fd = socket_listen_private(path, SOCK_STREAM, error);
+    if (fd < 0)
+        return NULL;
+    const struct passwd *user = getpwuid(geteuid());
+    Server *server = g_new(Server, 1);
+    *server = (Server){
+        .engine = engine,
+        .listener = evconnlistener_new(loop_base(engine->loop), on_accept, server,
+                                       LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd),
+        .socket_path = g_steal_pointer(&path),
+        .owner = user ? g_strdup(user->pw_name) : g_strdup_printf("uid %u", geteuid()),
+    };
+    return server;
+}
+
+void server_close(Server *server) {
+    unlink(server->socket_path);
+    evconnlistener_free(server->listener);
+    while (server->connections.head)
+        connection_free(server->connections.head->data);
+    g_free(server->socket_path);
+    g_free(server->owner);
+    g_free(server);
+}
