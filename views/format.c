@@ -1,0 +1,136 @@
+#include "views/format.h"
+
+#include <string.h>
+#include <time.h>
+
+#include "base/clock.h"
+#include "base/text.h"
+#include "views/view.h"
+
+enum { SHORT_DIGEST = sizeof "sha256:" - 1 + 12, BAR_STEPS = 8 };
+
+void add_counted(Line *line, Style style, int64_t count, const char *noun) {
+    line_addf(line, style, "%s %s%s", text_count(count).text, noun, count == 1 ? "" : "s");
+}
+
+void add_count(Line *line, Style style, int64_t count) {
+    line_add(line, count ? style : STYLE_DIM, text_count(count).text);
+}
+
+void add_list(Line *line, Style style, char *const *items) {
+    for (int i = 0; items && items[i]; i++)
+        line_addf(line, style, "%s%s", i ? ", " : "", items[i]);
+}
+
+void add_separator(Line *line) {
+    if (line->width > 0)
+        line_add(line, STYLE_DIM, glyphs()->separator);
+}
+
+void add_digest(Line *line, const char *digest) {
+    line_addf(line, STYLE_DIM, "%.*s", SHORT_DIGEST, or_else(digest, "no digest"));
+}
+
+static struct tm local_time(int64_t ms) {
+    struct tm parts = {0};
+    localtime_r(&(time_t){ms / MS_PER_SECOND}, &parts);
+    return parts;
+}
+
+void add_time(Line *line, Style style, int64_t time) {
+    struct tm then = local_time(time), now = local_time(clock_wall_ms());
+    TimeText out;
+    if (then.tm_year != now.tm_year)
+        strftime(out.text, sizeof out.text, "%F %R", &then);
+    else if (then.tm_yday != now.tm_yday)
+        strftime(out.text, sizeof out.text, "%m-%d %R", &then);
+    else
+        strftime(out.text, sizeof out.text, "%T", &then);
+    line_add(line, style, out.text);
+}
+
+void add_date_and_time(Line *line, Style style, int64_t time) {
+    struct tm then = local_time(time);
+    TimeText out;
+    strftime(out.text, sizeof out.text, "%F %T", &then);
+    line_add(line, style, out.text);
+}
+
+static int64_t redraw_time;
+
+int64_t view_take_redraw_time(void) {
+    int64_t time = redraw_time;
+    redraw_time = 0;
+    return time;
+}
+
+// On the clock's next whole second, minute or hour, so that many rows share one redraw.
+static void redraw_on_next(int64_t unit) {
+    int64_t time = (clock_wall_ms() / unit + 1) * unit;
+    if (redraw_time == 0 || time < redraw_time)
+        redraw_time = time;
+}
+
+void add_age(Line *line, Style style, int64_t time) {
+    int64_t age = clock_wall_ms() - time;
+    if (age < MS_PER_SECOND)
+        line_add(line, style, "just now");
+    else
+        line_addf(line, style, "%s ago", duration_format_short(age).text);
+    redraw_on_next(age < MS_PER_MINUTE ? MS_PER_SECOND
+                   : age < MS_PER_DAY  ? MS_PER_MINUTE
+                                       : MS_PER_HOUR);
+}
+
+void add_countdown(Line *line, int64_t deadline) {
+    int64_t left = deadline - clock_wall_ms();
+    if (left <= 0) {
+        line_add(line, STYLE_WARNING, "ending");
+        return;
+    }
+    int64_t unit = left <= MS_PER_HOUR + MS_PER_MINUTE ? MS_PER_SECOND : MS_PER_MINUTE;
+    line_addf(line, STYLE_WARNING, "%s left",
+              duration_format((left + unit - 1) / unit * unit).text);
+    redraw_on_next(unit);
+}
+
+void add_chart_row(Line *line, const int64_t *counts, size_t count, int64_t peak, int row,
+                   int height) {
+    g_autoptr(GString) bars = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        // Any count above zero shows, however small beside the peak.
+        double share = peak > 0 ? (double)counts[i] / (double)peak : 0;
+        int steps = counts[i] > 0 ? MAX((int)(share * height * BAR_STEPS), 1) : 0;
+        int in_row = steps - (height - 1 - row) * BAR_STEPS;
+        g_string_append(bars, glyphs()->bars[CLAMP(in_row, 0, BAR_STEPS)]);
+    }
+    line_add(line, STYLE_ACCENT, bars->str);
+}
+
+void add_sparkline(Line *line, const int64_t *counts, size_t count, int width) {
+    size_t bars = MIN(count, (size_t)width);
+    g_autofree int64_t *sums = g_new0(int64_t, bars);
+    int64_t peak = 0;
+    for (size_t i = 0; i < count; i++) {
+        int64_t *sum = &sums[i * bars / count];
+        *sum += counts[i];
+        peak = MAX(peak, *sum);
+    }
+    if (peak > 0)
+        add_chart_row(line, sums, bars, peak, 0, 1);
+}
+
+char *command_text(const char *const *words) {
+    GString *text = g_string_new(NULL);
+    for (int i = 0; words[i]; i++) {
+        g_autofree char *word = text_shell_word(words[i]);
+        g_string_append_printf(text, "%s%s", i ? " " : "", word);
+    }
+    return g_string_free(text, FALSE);
+}
+
+void page_suggest(Page *page, const char *purpose, const char *command) {
+    page_gap(page);
+    page_addf(page, STYLE_PLAIN, "%s:", purpose);
+    page_hang(page, line_of(STYLE_PLAIN, "  "), line_of(STYLE_ACCENT, command));
+}

@@ -1,0 +1,49 @@
+// Small phrases and charts that several views share.
+#pragma once
+
+#include <stdint.h>
+
+#include "views/page.h"
+
+// A list from the engine may be NULL or empty.
+static inline bool is_empty(char *const *items) {
+    return !items || !items[0];
+}
+
+static inline bool is_listed(char *const *items, const char *item) {
+    return items && item && g_strv_contains((const char *const *)items, item);
+}
+
+static inline const char *or_else(const char *text, const char *fallback) {
+    return text && *text ? text : fallback;
+}
+
+// "1 bundle", "1,200 bundles".
+void add_counted(Line *line, Style style, int64_t count, const char *noun);
+// Grouped by thousands; zero is dim.
+void add_count(Line *line, Style style, int64_t count);
+// Separated by commas.
+void add_list(Line *line, Style style, char *const *items);
+// The separator, unless the line is still empty.
+void add_separator(Line *line);
+// "sha256:9f2bc14a07d3".
+void add_digest(Line *line, const char *digest);
+
+// Local time: "14:03:27" today, and with the date before that.
+void add_time(Line *line, Style style, int64_t time);
+// "2027-01-02 14:03:27", in local time.
+void add_date_and_time(Line *line, Style style, int64_t time);
+// "3s ago" and "9m41s left". Both set the redraw time.
+void add_age(Line *line, Style style, int64_t time);
+void add_countdown(Line *line, int64_t deadline);
+
+// `width` bars, each the sum of its share of the counts; nothing if they are all zero.
+void add_sparkline(Line *line, const int64_t *counts, size_t count, int width);
+// Row `row` (0 is the top) of a chart `height` rows high, whose highest bar is `peak`.
+void add_chart_row(Line *line, const int64_t *counts, size_t count, int64_t peak, int row,
+                   int height);
+
+// `words` as they would be typed in a shell, as a new string.
+char *command_text(const char *const *words);
+// An empty view's advice: what it does, and the command that does it.
+void page_suggest(Page *page, const char *purpose, const char *command);

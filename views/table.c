@@ -1,0 +1,147 @@
+#include "views/table.h"
+
+#include "base/text.h"
+
+enum { GUTTER = 2 };
+
+void cells_init(Cells *cells) {
+    *cells = (Cells){0};
+    for (int i = 0; i < TABLE_MAX_COLUMNS; i++)
+        cells->cell[i] = line_new();
+}
+
+void cells_clear(Cells *cells) {
+    for (int i = 0; i < TABLE_MAX_COLUMNS; i++)
+        g_clear_pointer(&cells->cell[i], line_free);
+}
+
+void table_init(Table *table, const Column *columns) {
+    *table = (Table){.columns = columns};
+    while (columns[table->count].title)
+        table->count++;
+    g_assert(table->count <= TABLE_MAX_COLUMNS);
+}
+
+void table_measure(Table *table, const Cells *cells) {
+    for (int i = 0; i < table->count; i++)
+        table->natural[i] = MAX(table->natural[i], cells->cell[i]->width);
+}
+
+// An optional column that no row fills takes no room.
+static int wanted_width(const Table *table, int index) {
+    const Column *column = &table->columns[index];
+    if (column->optional && table->natural[index] == 0)
+        return 0;
+    return MAX(table->natural[index], text_width(column->title));
+}
+
+static int least_width(const Table *table, int index) {
+    const Column *column = &table->columns[index];
+    if (column->min_width == 0)
+        return table->width[index];
+    return MIN(table->width[index], MAX(column->min_width, text_width(column->title)));
+}
+
+static int fitted_width(const Table *table, int index) {
+    return table->width[index];
+}
+
+static int total_width(const Table *table, int (*width_of)(const Table *, int)) {
+    int total = 0;
+    for (int i = 0; i < table->count; i++)
+        if (width_of(table, i) > 0)
+            total += width_of(table, i) + (total > 0 ? GUTTER : 0);
+    return total;
+}
+
+int table_natural_width(const Table *table) {
+    return total_width(table, wanted_width);
+}
+
+static bool leave_out_column(Table *table) {
+    int chosen = -1, highest = 0;
+    for (int i = 0; i < table->count; i++)
+        if (table->width[i] > 0 && table->columns[i].optional > highest) {
+            chosen = i;
+            highest = table->columns[i].optional;
+        }
+    if (chosen >= 0)
+        table->width[chosen] = 0;
+    return chosen >= 0;
+}
+
+// Takes up to `excess` cells from the column with the most to spare, down to the runner-up.
+static bool narrow_column(Table *table, int excess) {
+    int chosen = -1, most = 0, second = 0;
+    for (int i = 0; i < table->count; i++) {
+        int spare = table->width[i] - least_width(table, i);
+        second = MAX(second, MIN(spare, most));
+        if (spare > most) {
+            chosen = i;
+            most = spare;
+        }
+    }
+    if (chosen >= 0)
+        table->width[chosen] -= CLAMP(most - second, 1, excess);
+    return chosen >= 0;
+}
+
+void table_fit(Table *table, int width) {
+    for (int i = 0; i < table->count; i++)
+        table->width[i] = wanted_width(table, i);
+    while (total_width(table, least_width) > width && leave_out_column(table))
+        continue;
+    int excess;
+    while ((excess = total_width(table, fitted_width) - width) > 0 && narrow_column(table, excess))
+        continue;
+}
+
+static int column_start(const Table *table, int index) {
+    int start = 0;
+    for (int i = 0; i < index; i++)
+        if (table->width[i] > 0)
+            start += table->width[i] + GUTTER;
+    return start;
+}
+
+// Pads `line` to where content of this width starts in the column.
+static void align(const Table *table, int index, Line *line, int content_width) {
+    int slack = table->columns[index].kind == CELL_NUMBER ? table->width[index] - content_width : 0;
+    line_pad(line, column_start(table, index) + slack);
+}
+
+Line *table_header(const Table *table, int sorted, bool descending) {
+    Line *line = line_new();
+    for (int i = 0; i < table->count; i++) {
+        if (table->width[i] == 0)
+            continue;
+        align(table, i, line, text_width(table->columns[i].title));
+        line_add(line, STYLE_HEADING, table->columns[i].title);
+        if (i == sorted)
+            line_add(line, STYLE_ACCENT, descending ? glyphs()->descending : glyphs()->ascending);
+    }
+    return line;
+}
+
+Line *table_row(const Table *table, Cells *cells) {
+    Line *line = line_new();
+    for (int i = 0; i < table->count; i++) {
+        Line *cell = cells->cell[i];
+        if (table->width[i] == 0 || cell->width == 0)
+            continue;
+        if (table->columns[i].kind == CELL_HOST)
+            line_clip_start(cell, table->width[i]);
+        else
+            line_clip(cell, table->width[i]);
+        align(table, i, line, cell->width);
+        line_append(line, cell);
+    }
+    return line;
+}
+
+int table_column_at(const Table *table, int cell) {
+    for (int i = table->count - 1; i >= 0; i--)
+        if (table->width[i] > 0 && cell >= column_start(table, i))
+            return i;
+    return -1;
+}
