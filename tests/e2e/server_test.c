@@ -1,0 +1,92 @@
+// The engine as a process and as an HTTP server.
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/socket.h"
+#include "tests/support/engine.h"
+
+static char *exchange(const TestEngine *engine, const char *request) {
+    g_auto(Descriptor) fd = socket_connect(engine->socket, SOCK_STREAM, NULL);
+    assert_true(file_write_all(fd, request, strlen(request)));
+    g_autoptr(GBytes) answer = file_read_descriptor(fd, "the answer", 1 << 20, NULL);
+    return g_strdup(g_bytes_get_data(answer, NULL));
+}
+
+static Process *cordond(const TestEngine *engine, const char *flag, const char *another) {
+    g_autofree char *program = built_program("cordond");
+    return process_wait(
+        process_start((const char *const[]){program, "--daemon", flag, another, NULL},
+                      (const char *const *)engine->environment->pdata));
+}
+
+static void the_socket_is_for_its_owner_alone(void **state) {
+    TestEngine *engine = *state;
+    struct stat status;
+    assert_int_equal(stat(engine->socket, &status), 0);
+    assert_int_equal(status.st_mode & 0777, 0600);
+    assert_json(api_get(engine, "/v1/version")->json, "{`role`:`operator`,`private_net`:false}");
+}
+
+static void bad_requests_get_problems_and_do_no_harm(void **state) {
+    TestEngine *engine = *state;
+    assert_json(api_get(engine, "/v1/nothing")->json, "{`status`:404,`code`:`not_found`}");
+    assert_int_equal(api_get(engine, "/v1/summary?project=%%ff")->status, 400);
+    assert_int_equal(api_get(engine, "/v1/summary?project=a%%00b")->status, 400);
+    g_autofree char *garbage = exchange(engine, "\x16\x03\x01 not http\r\n\r\n");
+    assert_contains(garbage, "HTTP/1.1 400");
+    g_autofree char *large =
+        exchange(engine, "POST /v1/preview HTTP/1.1\r\nContent-Length: 999999999\r\n\r\n");
+    assert_contains(large, "larger than the limit of 32 MiB");
+    assert_int_equal(api_get(engine, "/v1/version")->status, 200);
+}
+
+static void requests_sent_together_are_answered_in_order(void **state) {
+    g_autofree char *answers =
+        exchange(*state, "GET /v1/first HTTP/1.1\r\nEmpty:\r\n\r\n"
+                         "GET /v1/second HTTP/1.1\r\nConnection: close\r\n\r\n");
+    assert_contains(strstr(answers, "/v1/first"), "/v1/second");
+}
+
+static void a_second_engine_leaves_the_first_alone(void **state) {
+    g_autoptr(Process) plain = cordond(*state, NULL, NULL);
+    assert_exit(plain, 0);
+    g_autoptr(Process) flagged = cordond(*state, "--save", "--allow-private-net");
+    assert_exit(flagged, 1);
+    assert_contains(flagged->err, "already running");
+    assert_json(api_get(*state, "/v1/version")->json, "{`private_net`:false}");
+}
+
+static void saved_flags_hold_for_every_later_start(G_GNUC_UNUSED void **state) {
+    g_autoptr(TestEngine) engine = test_engine_new();
+    g_autofree char *path =
+        write_file(engine->home, "cordond.conf", "\xef\xbb\xbf# mine\r\n Keep-Refusals  5000 \r\n");
+    test_engine_launch(engine, "--save --allow-private-net");
+    api_get(engine, "/v1/version");
+    test_engine_stop(engine);
+    g_autofree char *saved = file_read_text(path, 1000, NULL);
+    assert_string_equal(saved, "# mine\n# Keep-Refusals  5000\nallow-private-net = on\n");
+    test_engine_launch(engine, "%s", "");
+    assert_json(api_get(engine, "/v1/version")->json, "{`private_net`:true}");
+}
+
+static void a_bad_setting_is_named_by_line(G_GNUC_UNUSED void **state) {
+    g_autoptr(TestEngine) engine = test_engine_new();
+    g_free(write_file(engine->home, "cordond.conf", "\nalow-private-net = on\n"));
+    g_autoptr(Process) start = cordond(engine, NULL, NULL);
+    assert_exit(start, 2);
+    assert_contains(start->err, "cordond.conf:2: unknown setting 'alow-private-net'; did you mean");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_socket_is_for_its_owner_alone),
+        cmocka_unit_test(bad_requests_get_problems_and_do_no_harm),
+        cmocka_unit_test(requests_sent_together_are_answered_in_order),
+        cmocka_unit_test(a_second_engine_leaves_the_first_alone),
+        cmocka_unit_test(saved_flags_hold_for_every_later_start),
+        cmocka_unit_test(a_bad_setting_is_named_by_line),
+    };
+    return cmocka_run_group_tests(tests, test_engine_setup, test_engine_teardown);
+}
