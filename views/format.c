@@ -17,9 +17,9 @@ void add_count(Line *line, Style style, int64_t count) {
     line_add(line, count ? style : STYLE_DIM, text_count(count).text);
 }
 
-void add_list(Line *line, Style style, char *const *items) {
-    for (int i = 0; items && items[i]; i++)
-        line_addf(line, style, "%s%s", i ? ", " : "", items[i]);
+void add_list(Line *line, Style style, Strings list) {
+    for (size_t i = 0; i < list.count; i++)
+        line_addf(line, style, "%s%s", i ? ", " : "", list.items[i]);
 }
 
 void add_separator(Line *line) {
@@ -94,30 +94,29 @@ void add_countdown(Line *line, int64_t deadline) {
     redraw_on_next(unit);
 }
 
-void add_chart_row(Line *line, const int64_t *counts, size_t count, int64_t peak, int row,
-                   int height) {
+void add_chart_row(Line *line, Counts counts, int64_t peak, int row, int height) {
     g_autoptr(GString) bars = g_string_new(NULL);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < counts.count; i++) {
         // Any count above zero shows, however small beside the peak.
-        double share = peak > 0 ? (double)counts[i] / (double)peak : 0;
-        int steps = counts[i] > 0 ? MAX((int)(share * height * BAR_STEPS), 1) : 0;
+        double share = peak > 0 ? (double)counts.items[i] / (double)peak : 0;
+        int steps = counts.items[i] > 0 ? MAX((int)(share * height * BAR_STEPS), 1) : 0;
         int in_row = steps - (height - 1 - row) * BAR_STEPS;
         g_string_append(bars, glyphs()->bars[CLAMP(in_row, 0, BAR_STEPS)]);
     }
     line_add(line, STYLE_ACCENT, bars->str);
 }
 
-void add_sparkline(Line *line, const int64_t *counts, size_t count, int width) {
-    size_t bars = MIN(count, (size_t)width);
+void add_sparkline(Line *line, Counts counts, int width) {
+    size_t bars = MIN(counts.count, (size_t)width);
     g_autofree int64_t *sums = g_new0(int64_t, bars);
     int64_t peak = 0;
-    for (size_t i = 0; i < count; i++) {
-        int64_t *sum = &sums[i * bars / count];
-        *sum += counts[i];
+    for (size_t i = 0; i < counts.count; i++) {
+        int64_t *sum = &sums[i * bars / counts.count];
+        *sum += counts.items[i];
         peak = MAX(peak, *sum);
     }
     if (peak > 0)
-        add_chart_row(line, sums, bars, peak, 0, 1);
+        add_chart_row(line, (Counts){sums, bars}, peak, 0, 1);
 }
 
 char *command_text(const char *const *words) {

@@ -5,15 +5,6 @@
 
 #include "views/page.h"
 
-// A list from the engine may be NULL or empty.
-static inline bool is_empty(char *const *items) {
-    return !items || !items[0];
-}
-
-static inline bool is_listed(char *const *items, const char *item) {
-    return items && item && g_strv_contains((const char *const *)items, item);
-}
-
 static inline const char *or_else(const char *text, const char *fallback) {
     return text && *text ? text : fallback;
 }
@@ -23,7 +14,7 @@ void add_counted(Line *line, Style style, int64_t count, const char *noun);
 // Grouped by thousands; zero is dim.
 void add_count(Line *line, Style style, int64_t count);
 // Separated by commas.
-void add_list(Line *line, Style style, char *const *items);
+void add_list(Line *line, Style style, Strings list);
 // The separator, unless the line is still empty.
 void add_separator(Line *line);
 // "sha256:9f2bc14a07d3".
@@ -38,10 +29,9 @@ void add_age(Line *line, Style style, int64_t time);
 void add_countdown(Line *line, int64_t deadline);
 
 // `width` bars, each the sum of its share of the counts; nothing if they are all zero.
-void add_sparkline(Line *line, const int64_t *counts, size_t count, int width);
+void add_sparkline(Line *line, Counts counts, int width);
 // Row `row` (0 is the top) of a chart `height` rows high, whose highest bar is `peak`.
-void add_chart_row(Line *line, const int64_t *counts, size_t count, int64_t peak, int row,
-                   int height);
+void add_chart_row(Line *line, Counts counts, int64_t peak, int row, int height);
 
 // `words` as they would be typed in a shell, as a new string.
 char *command_text(const char *const *words);

@@ -65,9 +65,9 @@ void page_field_text(Page *page, const char *label, Style style, const char *tex
         page_field(page, label, line_of(style, text));
 }
 
-void page_field_list(Page *page, const char *label, Style style, char *const *items) {
-    for (int i = 0; items && items[i]; i++)
-        page_field(page, i == 0 ? label : NULL, line_of(style, items[i]));
+void page_field_list(Page *page, const char *label, Style style, Strings list) {
+    for (size_t i = 0; i < list.count; i++)
+        page_field(page, i == 0 ? label : NULL, line_of(style, list.items[i]));
 }
 
 void page_gap(Page *page) {

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "client/model.h"
 #include "views/line.h"
 
 typedef struct {
@@ -30,7 +31,7 @@ void page_field(Page *page, const char *label, Line *value);
 // The same for plain text; NULL or empty text adds nothing.
 void page_field_text(Page *page, const char *label, Style style, const char *text);
 // One item under another, beside one label.
-void page_field_list(Page *page, const char *label, Style style, char *const *items);
+void page_field_list(Page *page, const char *label, Style style, Strings list);
 // An empty line, but never first and never two.
 void page_gap(Page *page);
 void page_heading(Page *page, const char *title);

@@ -1,12 +1,8 @@
 // Replies as text, for front ends that have fetched one themselves. Each result is new.
 #pragma once
 
+#include "client/model.h"
 #include "views/page.h"
-
-typedef struct Preview Preview;
-typedef struct Refusal Refusal;
-typedef struct Replay Replay;
-typedef struct Review Review;
 
 // The question that a confirmation asks: "Widen the sandbox of project shop?"
 Line *preview_title(const Preview *preview);

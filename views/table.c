@@ -129,7 +129,7 @@ Line *table_row(const Table *table, Cells *cells) {
         Line *cell = cells->cell[i];
         if (table->width[i] == 0 || cell->width == 0)
             continue;
-        if (table->columns[i].kind == CELL_HOST)
+        if (table->columns[i].kind == CELL_DOTTED)
             line_clip_start(cell, table->width[i]);
         else
             line_clip(cell, table->width[i]);

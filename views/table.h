@@ -6,7 +6,7 @@
 typedef enum {
     CELL_TEXT,
     CELL_NUMBER, // aligned right, and sorted largest first
-    CELL_HOST,   // clipped from the front
+    CELL_DOTTED, // a host or a key, clipped from the front
 } CellKind;
 
 typedef struct {

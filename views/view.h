@@ -2,10 +2,10 @@
 // prints. A view fetches what it shows. The front end owns the cursor, scrolling and keys.
 #pragma once
 
-#include "base/error.h"
+#include "client/changes.h"
+#include "client/client.h"
 #include "views/page.h"
 
-typedef struct Client Client;
 typedef struct View View;
 typedef struct ViewClass ViewClass;
 typedef struct ViewOps ViewOps;
@@ -14,8 +14,10 @@ typedef enum {
     OUTCOME_NOTHING, // the view may have changed itself, and `changed` says so
     OUTCOME_NOTICE,  // show `text` on the status line
     OUTCOME_OPEN,    // open `view` on `subject`, with the filter `text` if there is one
-    OUTCOME_RUN,     // run `commands` now; changes among them share one preview
-    OUTCOME_STAGE,   // add `commands` to the staged changes
+    OUTCOME_PUSH,    // show `child`, which is open already, on top of this view; steal it
+    OUTCOME_APPLY,   // preview `changes` now, ask, and apply
+    OUTCOME_STAGE,   // add `changes` to the staged ones
+    OUTCOME_UNSTAGE, // drop the staged change at `index`
     OUTCOME_PROMPT,  // open the command prompt with `text` typed
     OUTCOME_PROJECT, // switch to the project `subject`
     OUTCOME_ENGINE,  // switch to the named engine `subject`
@@ -27,7 +29,9 @@ typedef struct {
     char *text;
     const ViewClass *view;
     char *subject;
-    GPtrArray *commands; // of GStrv: words for the action table, without "cordon"
+    View *child;
+    Changes *changes;
+    size_t index;
 } Outcome;
 
 void outcome_clear(Outcome *outcome);
@@ -70,7 +74,11 @@ typedef struct {
     // Called from the client's callbacks when there is something new to draw. Rows may have moved,
     // so find the selected id again. May be NULL.
     void (*changed)(View *view, void *data);
+    // The console's latest summary and its staged changes. Either, or what it gives, may be NULL.
+    const Summary *(*summary)(void *data);
+    const Changes *(*staged)(void *data);
     void *data;
+    PairList engines; // names and addresses, as client_new() takes them; outlives the view
 } ViewHost;
 
 // `subject` and `filter` may be NULL. The first fetch starts at once.
@@ -85,9 +93,9 @@ const ViewClass *view_class(const View *view);
 const char *view_subject(const View *view);
 
 void view_refresh(View *view);
-// Tells it of an engine event, such as "policy". It fetches again if that concerns it, one request
+// Tells it of a notice about its project. It fetches again if that concerns it, one request
 // at a time however fast events come. Leave hidden views untold, and refresh them when shown.
-void view_notify(View *view, const char *topic);
+void view_notify(View *view, Topic topic);
 bool view_is_loading(const View *view);
 // Why the last fetch failed, or NULL. The rows from before stay.
 const Error *view_error(const View *view);
@@ -131,7 +139,7 @@ void view_sort_at(View *view, int cell);
 // For feeds; other views ignore these. The rows on screen, so that their neighbours are paged in.
 void view_show_rows(View *view, int first, int count);
 // While it follows, keep the cursor on the last row. Pausing holds the rows still and counts new
-// ones; following again jumps to the newest. A feed that is grouped does not follow.
+// ones; following again jumps to the newest.
 void view_follow(View *view, bool follow);
 bool view_is_following(const View *view);
 // Pauses, and moves the window to the oldest rows.
