@@ -93,6 +93,16 @@ T ?= $(TESTS)
 check: all $(T:%=$(BUILD)/tests/%_test)
 	@tests/run $(T:%=$(BUILD)/tests/%_test)
 
+# The recipes start a new make, which sees the packages that were just installed.
+run:
+	@mk/need build
+	@$(MAKE) -s $(JOBS) all
+	@$(BUILD)/cordon demo
+
+test:
+	@mk/need test
+	@$(MAKE) -s $(JOBS) check
+
 clean:
 	rm -rf build
 

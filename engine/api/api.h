@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "engine/api/engine.h"
-#include "engine/api/role.h"
+#include "engine/peers/role.h"
 
 typedef struct Request Request;
 

@@ -5,3 +5,11 @@ const Area *const areas[] = {
     &review_area,  &gaps_area,   &programs_area, &run_area,     &probe_area,
     &zebflow_area, &status_area, NULL,
 };
+
+json_t *areas_summarize(Engine *engine, const char *project) {
+    json_t *summary = json_pack("{ss s[]}", "project", project, "notices");
+    for (const Area *const *area = areas; *area; area++)
+        if ((*area)->summarize)
+            (*area)->summarize(engine, project, summary);
+    return summary;
+}

@@ -21,6 +21,8 @@ static Request *request_of(const http_parser *parser) {
 
 static int on_message_begin(http_parser *parser) {
     Connection *connection = parser->data;
+    if (connection->door->identify)
+        connection->door->identify(connection);
     connection->request = request_new(connection);
     return 0;
 }
@@ -124,7 +126,7 @@ static void on_readable(struct bufferevent *socket, void *data) {
         return;
     }
     http_parser_pause(&connection->parser, 0);
-    connection->route(connection->request);
+    connection->door->route(connection->request);
 }
 
 static void on_drained(struct bufferevent *socket, void *data) {
@@ -145,13 +147,13 @@ static void on_event(G_GNUC_UNUSED struct bufferevent *socket, short what, void 
 }
 
 Connection *connection_new(Engine *engine, struct bufferevent *socket, GQueue *siblings,
-                           void (*route)(Request *request)) {
+                           const Door *door) {
     Connection *connection = g_new(Connection, 1);
     *connection = (Connection){.engine = engine,
                                .socket = socket,
                                .link.data = connection,
                                .siblings = siblings,
-                               .route = route};
+                               .door = door};
     g_queue_push_tail_link(siblings, &connection->link);
     http_parser_init(&connection->parser, HTTP_REQUEST);
     connection->parser.data = connection;

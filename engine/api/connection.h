@@ -7,19 +7,27 @@
 
 #include "engine/api/api.h"
 
-typedef struct Connection {
+typedef struct Connection Connection;
+
+// What a listener does with the connections that it accepts.
+typedef struct {
+    void (*identify)(Connection *connection); // as each request begins; may be NULL
+    void (*route)(Request *request);          // once it is whole
+} Door;
+
+struct Connection {
     Engine *engine;
     struct bufferevent *socket;
     GList link; // in `siblings`
     GQueue *siblings;
     Role role;
     char *actor;
-    void (*route)(Request *request);
+    const Door *door;
     http_parser parser;
     Request *request; // being read or answered
     bool answering;
     bool closing; // once the output has been sent
-} Connection;
+};
 
 struct Request {
     Engine *engine;
@@ -38,9 +46,9 @@ struct Request {
     void *abandoned_data, *drained_data;
 };
 
-// Takes the socket. `route` is given each request, once it is whole.
+// Takes the socket. The caller is a stranger until identified.
 Connection *connection_new(Engine *engine, struct bufferevent *socket, GQueue *siblings,
-                           void (*route)(Request *request));
+                           const Door *door);
 void connection_identify(Connection *connection, Role role, const char *actor);
 void connection_free(Connection *connection);
 // The answer to the current request has been written: go on to the next, or close.

@@ -9,6 +9,7 @@
 #include "base/socket.h"
 #include "engine/api/areas.h"
 #include "engine/api/connection.h"
+#include "engine/api/remote.h"
 
 struct Server {
     Engine *engine;
@@ -16,6 +17,7 @@ struct Server {
     char *socket_path;
     char *owner;
     GQueue connections;
+    Remote *remote; // NULL without --listen
 };
 
 static const Route *find_route(const Request *request) {
@@ -52,6 +54,7 @@ static void route_request(Request *request) {
 static void on_accept(G_GNUC_UNUSED struct evconnlistener *listener, evutil_socket_t fd,
                       G_GNUC_UNUSED struct sockaddr *address, G_GNUC_UNUSED int size, void *data) {
     Server *server = data;
+    static const Door door = {.route = route_request};
     struct ucred peer;
     if (!socket_peer_is_owner(fd, &peer)) {
         close(fd);
@@ -59,7 +62,7 @@ static void on_accept(G_GNUC_UNUSED struct evconnlistener *listener, evutil_sock
     }
     struct bufferevent *socket =
         bufferevent_socket_new(loop_base(server->engine->loop), fd, BEV_OPT_CLOSE_ON_FREE);
-    connection_identify(connection_new(server->engine, socket, &server->connections, route_request),
+    connection_identify(connection_new(server->engine, socket, &server->connections, &door),
                         ROLE_OPERATOR, peer.uid == geteuid() ? server->owner : "root");
 }
 
@@ -77,12 +80,20 @@ Server *server_open(Engine *engine, Error **error) {
         .socket_path = g_steal_pointer(&path),
         .owner = user ? g_strdup(user->pw_name) : g_strdup_printf("uid %u", geteuid()),
     };
+    if (engine->config->listen && !(server->remote = remote_open(engine, route_request, error)))
+        g_clear_pointer(&server, server_close);
     return server;
+}
+
+void server_recheck_peers(Server *server) {
+    if (server->remote)
+        remote_recheck(server->remote);
 }
 
 void server_close(Server *server) {
     unlink(server->socket_path);
     evconnlistener_free(server->listener);
+    g_clear_pointer(&server->remote, remote_close);
     while (server->connections.head)
         connection_free(server->connections.head->data);
     g_free(server->socket_path);

@@ -19,12 +19,7 @@ static void get_version(Request *request) {
 }
 
 static void get_summary(Request *request) {
-    const char *project = request_project(request);
-    json_t *summary = json_pack("{ss s[]}", "project", project, "notices");
-    for (const Area *const *area = areas; *area; area++)
-        if ((*area)->summarize)
-            (*area)->summarize(request_engine(request), project, summary);
-    reply_json(request, summary);
+    reply_json(request, areas_summarize(request_engine(request), request_project(request)));
 }
 
 static void post_shutdown(Request *request) {

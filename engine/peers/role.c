@@ -1,4 +1,4 @@
-#include "engine/api/role.h"
+#include "engine/peers/role.h"
 
 static const char *const names[] = {"stranger", "viewer", "runner", "operator"};
 
