@@ -4,7 +4,6 @@
 # make lint       clang-format, clang-tidy, cppcheck and shellcheck; FILES=... narrows it
 
 VERSION := 0.1.0
-PREFIX ?= /usr/local
 BUILD := build$(if $(SANITIZE),/sanitize)
 JOBS := -j$(shell nproc)
 
@@ -106,5 +105,5 @@ test:
 clean:
 	rm -rf build
 
-include mk/lint.mk
+include mk/*.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)
