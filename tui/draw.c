@@ -12,7 +12,7 @@ typedef struct {
 static const Frame UNICODE_FRAME = {"─", "│", "┌", "┐", "└", "┘"};
 static const Frame ASCII_FRAME = {"-", "|", "+", "+", "+", "+"};
 
-static attr_t attributes[ROLE_COUNT];
+static attr_t attributes[PART_COUNT];
 static struct {
     int x, y;
     bool shown;
@@ -60,21 +60,21 @@ static short available(Colour colour) {
     return (short)(colour.fallback < COLORS ? colour.fallback : COLOUR_DEFAULT);
 }
 
-void draw_set_looks(const Look looks[ROLE_COUNT], bool colour) {
+void draw_set_looks(const Look looks[PART_COUNT], bool colour) {
     const char *no_color = g_getenv("NO_COLOR");
     colour = colour && !(no_color && *no_color) && has_colors() && start_color() == OK &&
              use_default_colors() == OK;
-    for (int role = 0; role < ROLE_COUNT; role++) {
-        const Look *look = &looks[role];
-        short pair = (short)(role + 1);
-        attributes[role] = (look->bold ? A_BOLD : 0) | (look->dim ? A_DIM : 0) |
+    for (int part = 0; part < PART_COUNT; part++) {
+        const Look *look = &looks[part];
+        short pair = (short)(part + 1);
+        attributes[part] = (look->bold ? A_BOLD : 0) | (look->dim ? A_DIM : 0) |
                            (look->reverse ? A_REVERSE : 0) | (look->underline ? A_UNDERLINE : 0);
         if (colour &&
             init_pair(pair, available(look->foreground), available(look->background)) == OK)
-            attributes[role] |= COLOR_PAIR(pair);
+            attributes[part] |= COLOR_PAIR(pair);
     }
     if (!colour)
-        attributes[ROLE_SELECTED] |= A_REVERSE; // its look may have been a colour alone
+        attributes[PART_SELECTED] |= A_REVERSE; // its look may have been a colour alone
 }
 
 Rect draw_begin(void) {
@@ -100,7 +100,7 @@ void draw_invalidate(void) {
 }
 
 // Draws as much of the safe `text` as fits, and takes that much off `area`.
-static void put(Rect *area, int role, const char *text) {
+static void put(Rect *area, int part, const char *text) {
     int width = 0;
     const char *end = text;
     for (; *end; end = g_utf8_next_char(end)) {
@@ -110,15 +110,15 @@ static void put(Rect *area, int role, const char *text) {
         width += cells;
     }
     if (area->height > 0 && end > text) {
-        attrset(attributes[role]);
+        attrset(attributes[part]);
         mvaddnstr(area->y, area->x, text, (int)(end - text));
     }
     rect_take_left(area, *end ? area->width : width);
 }
 
-static void fill(Rect area, int role, const char *glyph) {
+static void fill(Rect area, int part, const char *glyph) {
     while (area.width > 0)
-        put(&area, role, glyph);
+        put(&area, part, glyph);
 }
 
 static void put_line(Rect *area, const Line *line) {
@@ -130,10 +130,10 @@ void draw_line(Rect area, const Line *line) {
     put_line(&area, line);
 }
 
-void draw_line_as(Rect area, const Line *line, Role role) {
+void draw_line_as(Rect area, const Line *line, Part part) {
     for (guint i = 0; i < line->spans->len; i++)
-        put(&area, role, line_span(line, i)->text);
-    fill(area, role, " ");
+        put(&area, part, line_span(line, i)->text);
+    fill(area, part, " ");
 }
 
 static const Frame *frame(void) {
@@ -153,7 +153,7 @@ static Line *spaced(const Line *label, int width) {
 }
 
 void draw_rule(Rect area, const Line *left, const Line *right) {
-    fill(area, ROLE_BORDER, frame()->horizontal);
+    fill(area, PART_BORDER, frame()->horizontal);
     area = rect_inset(area, 1);
     g_autoptr(Line) end = spaced(right, area.width);
     draw_line(rect_take_right(&area, end->width), end);
@@ -168,13 +168,13 @@ void draw_page(Rect area, const Page *page, int first_line) {
 
 void draw_vertical_rule(Rect area) {
     while (area.height > 0)
-        fill(rect_take_top(&area, 1), ROLE_BORDER, frame()->vertical);
+        fill(rect_take_top(&area, 1), PART_BORDER, frame()->vertical);
 }
 
 // Draws the two ends of a row, and returns what lies between them.
 static Rect draw_ends(Rect row, const char *left, const char *right) {
-    fill(rect_take_left(&row, 1), ROLE_BORDER, left);
-    fill(rect_take_right(&row, 1), ROLE_BORDER, right);
+    fill(rect_take_left(&row, 1), PART_BORDER, left);
+    fill(rect_take_right(&row, 1), PART_BORDER, right);
     return row;
 }
 

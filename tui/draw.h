@@ -18,7 +18,7 @@ Rect rect_take_right(Rect *rect, int width);
 Rect rect_inset(Rect rect, int margin);
 
 // Call it once the terminal is open. NO_COLOR overrides `colour`.
-void draw_set_looks(const Look looks[ROLE_COUNT], bool colour);
+void draw_set_looks(const Look looks[PART_COUNT], bool colour);
 
 // Starts a frame, and returns the whole screen.
 Rect draw_begin(void);
@@ -31,7 +31,7 @@ void draw_invalidate(void);
 // Each draws on the first row of `area`, and clips to it.
 void draw_line(Rect area, const Line *line);
 // Fills the row, with one look in place of the line's own styles.
-void draw_line_as(Rect area, const Line *line, Role role);
+void draw_line_as(Rect area, const Line *line, Part part);
 // A rule, with a label set into each end. Either may be NULL.
 void draw_rule(Rect area, const Line *left, const Line *right);
 

@@ -2,11 +2,11 @@
 
 #include <stddef.h>
 
-const char *const role_names[ROLE_COUNT + 1] = {
+const char *const part_names[PART_COUNT + 1] = {
     [STYLE_PLAIN] = "plain",     [STYLE_DIM] = "dim",       [STYLE_STRONG] = "strong",
     [STYLE_HEADING] = "heading", [STYLE_ACCENT] = "accent", [STYLE_GOOD] = "good",
-    [STYLE_WARNING] = "warning", [STYLE_DANGER] = "danger", [ROLE_SELECTED] = "selected",
-    [ROLE_TAB] = "tab",          [ROLE_BORDER] = "border",
+    [STYLE_WARNING] = "warning", [STYLE_DANGER] = "danger", [PART_SELECTED] = "selected",
+    [PART_TAB] = "tab",          [PART_BORDER] = "border",
 };
 
 // In the terminal's order, from COLOUR_DEFAULT.

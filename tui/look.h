@@ -4,13 +4,13 @@
 #include "base/error.h"
 #include "views/line.h"
 
-// The values of Style are roles too.
+// The values of Style are parts too.
 typedef enum {
-    ROLE_SELECTED = STYLE_COUNT,
-    ROLE_TAB,
-    ROLE_BORDER,
-    ROLE_COUNT,
-} Role;
+    PART_SELECTED = STYLE_COUNT,
+    PART_TAB,
+    PART_BORDER,
+    PART_COUNT,
+} Part;
 
 #define COLOUR_DEFAULT (-1)
 
@@ -24,8 +24,8 @@ typedef struct {
     bool bold, dim, reverse, underline;
 } Look;
 
-// Indexed by role, and ending in NULL.
-extern const char *const role_names[ROLE_COUNT + 1];
+// Indexed by part, and ending in NULL.
+extern const char *const part_names[PART_COUNT + 1];
 
 // Reads a foreground, then perhaps a background, and any attributes: {"136,yellow", "bold"}.
 bool look_parse(char *const *words, Look *look, Error **error);

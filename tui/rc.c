@@ -87,8 +87,8 @@ static bool read_bind(const Statement *statement, Error **error) {
 }
 
 static bool read_colour(const Statement *statement, Error **error) {
-    int role = choose(statement->words[0], role_names, "role", error);
-    return role >= 0 && look_parse(statement->words + 1, &statement->rc->looks[role], error);
+    int part = choose(statement->words[0], part_names, "part", error);
+    return part >= 0 && look_parse(statement->words + 1, &statement->rc->looks[part], error);
 }
 
 static bool read_engine(const Statement *statement, Error **error) {
@@ -112,8 +112,8 @@ static const struct {
     {"set", "NAME VALUE", 2, 2, read_set},
     {"bind", "VIEW KEY COMMAND", 3, G_MAXUINT, read_bind},
     {"unbind", "VIEW KEY", 2, 2, read_bind},
-    {"color", "ROLE COLOUR [BACKGROUND] [ATTRIBUTE...]", 2, G_MAXUINT, read_colour},
-    {"colour", "ROLE COLOUR [BACKGROUND] [ATTRIBUTE...]", 2, G_MAXUINT, read_colour},
+    {"color", "PART COLOUR [BACKGROUND] [ATTRIBUTE...]", 2, G_MAXUINT, read_colour},
+    {"colour", "PART COLOUR [BACKGROUND] [ATTRIBUTE...]", 2, G_MAXUINT, read_colour},
     {"engine", "NAME URL [read-only]", 2, 3, read_engine},
 };
 

@@ -20,7 +20,7 @@ typedef struct {
     bool colour;
     GPtrArray *engines; // of NamedEngine
     Keymap *keymap;
-    Look looks[ROLE_COUNT];
+    Look looks[PART_COUNT];
 } Rc;
 
 // The defaults, then the file that CORDONRC names, or else the user's own if there is one.
