@@ -18,6 +18,9 @@ typedef struct {
     int64_t keep_refusals; // 0 for the default
 } StoreOptions;
 
+// Where the engine keeps its store, as a new string.
+char *store_default_folder(void);
+
 Store *store_open(Loop *loop, const StoreOptions *options, Error **error);
 // Writes what is queued and signs a last checkpoint. No scan may be running.
 void store_close(Store *store);
@@ -25,6 +28,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Store, store_close)
 
 void store_observe(Store *store, StoreObserver *observer, void *data);
 void store_unobserve(Store *store, StoreObserver *observer, void *data);
+
+// Shows each refusal given to store_refuse(), at once, before it has a seq. NULL removes the tap.
+typedef void StoreTap(const Refusal *refusal, void *data);
+void store_tap(Store *store, StoreTap *tap, void *data);
 
 // Queues a copy and returns at once. What cannot be written is counted as unrecorded.
 void store_refuse(Store *store, const Refusal *refusal);
