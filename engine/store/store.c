@@ -22,7 +22,8 @@ char *store_default_folder(void) {
 int store_lock_folder(const char *folder, Error **error) {
     if (!folder_make_private(folder, error))
         return -1;
-    g_auto(Descriptor) fd = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    g_autofree char *path = g_build_filename(folder, "lock", NULL);
+    g_auto(Descriptor) fd = open(path, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
     if (fd >= 0 && flock(fd, LOCK_EX | LOCK_NB) == 0)
         return g_steal_fd(&fd);
     if (errno == EWOULDBLOCK)
