@@ -34,13 +34,6 @@ static int choose(const char *word, const char *const *names, const char *what, 
     return -1;
 }
 
-static bool parse_switch(const char *word, bool *value, Error **error) {
-    static const char *const WORDS[] = {"off", "on", "false", "true", "no", "yes", NULL};
-    int chosen = choose(word, WORDS, "value", error);
-    *value = chosen % 2 == 1;
-    return chosen >= 0;
-}
-
 static bool read_set(const Statement *statement, Error **error) {
     Rc *rc = statement->rc;
     static const char *const NAMES[] = {"engine", "project", "read-only", "mouse",
@@ -54,7 +47,9 @@ static bool read_set(const Statement *statement, Error **error) {
     if (chosen < 0)
         return false;
     if (targets[chosen].flag)
-        return parse_switch(statement->words[1], targets[chosen].flag, error);
+        return text_parse_switch(statement->words[1], targets[chosen].flag) ||
+               error_set(error, ERROR_INPUT, "%s is on or off, not '%s'", NAMES[chosen],
+                         statement->words[1]);
     g_free(*targets[chosen].text);
     *targets[chosen].text = g_strdup(statement->words[1]);
     return true;

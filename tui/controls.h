@@ -1,0 +1,27 @@
+// The console's own commands, which keys are bound to and the prompt accepts.
+#pragma once
+
+#include "tui/state.h"
+
+typedef enum {
+    OPERAND_NONE,
+    OPERAND_VIEW,
+    OPERAND_PROJECT,
+    OPERAND_ENGINE,
+    OPERAND_COMMAND
+} Operand;
+
+typedef struct {
+    const char *name;
+    const char *help;
+    Motion motion; // a control is a motion, or has `run`
+    void (*run)(Console *console, const char *const *operands);
+    Operand operand;
+    bool operand_is_optional;
+} Control;
+
+// In the order of the help. Ends with a NULL name.
+extern const Control controls[];
+const Control *control_named(const char *name);
+// "view VIEW", as a new string.
+char *control_usage(const Control *control);

@@ -1,0 +1,128 @@
+#include "tui/header.h"
+
+#include <string.h>
+
+#include "base/text.h"
+#include "base/version.h"
+#include "tui/link.h"
+#include "tui/navigate.h"
+#include "views/format.h"
+
+// Where the line is too narrow, each step gives something up. The engine and project always stay.
+typedef enum { FIT_ALL, FIT_WITHOUT_NAME, FIT_WITHOUT_REVISION, FIT_SHORT_TABS } Fit;
+
+static Line *identity(const Console *console, Fit fit) {
+    static const struct {
+        Style style;
+        const char *word;
+    } STATES[] = {[LINK_CONNECTING] = {STYLE_WARNING, "connecting"},
+                  [LINK_LIVE] = {STYLE_GOOD, "live"},
+                  [LINK_LOST] = {STYLE_DANGER, "OFFLINE"}};
+    const Client *client = console->frontend.client;
+    LinkState state = client_link(client)->state;
+    Line *line = line_of(STYLE_ACCENT, fit == FIT_ALL ? " cordon  " : " ");
+    line_addf(line, STYLE_STRONG, "%s/%s", client_name(client), client_project(client));
+    line_addf(line, STATES[state].style, "  %s", STATES[state].word);
+    if (link_is_read_only(console))
+        line_add(line, STYLE_WARNING, "  read-only");
+    if (console->summary && fit < FIT_WITHOUT_REVISION)
+        line_addf(line, STYLE_DIM, "  rev %" G_GINT64_FORMAT, console->summary->revision);
+    return line;
+}
+
+static Line *tab_label(const Console *console, int tab, Fit fit) {
+    const ViewClass *class = view_classes[tab];
+    g_autofree char *command = g_strconcat("view ", class->name, NULL);
+    g_autofree char *key = keymap_keys_for(console->keymap, navigate_class(console), command, 1);
+    bool current = tab == console->tab;
+    Line *line = line_of(STYLE_PLAIN, current ? "[" : " ");
+    line_add(line, STYLE_ACCENT, key);
+    if (current || !key || fit < FIT_SHORT_TABS)
+        line_addf(line, STYLE_PLAIN, "%s%s", key ? " " : "", class->title);
+    line_add(line, STYLE_PLAIN, current ? "]" : " ");
+    return line;
+}
+
+static int width_needed(const Console *console, Fit fit) {
+    g_autoptr(Line) line = identity(console, fit);
+    int width = line->width + 1;
+    for (int tab = 0; tab < VIEW_MAIN_COUNT; tab++) {
+        g_autoptr(Line) label = tab_label(console, tab, fit);
+        width += label->width;
+    }
+    return width;
+}
+
+static void draw_title(Console *console, Rect row) {
+    Fit fit = FIT_ALL;
+    while (fit < FIT_SHORT_TABS && width_needed(console, fit) > row.width)
+        fit++;
+    g_autoptr(Line) line = identity(console, fit);
+    draw_line(rect_take_left(&row, line->width + 1), line);
+    for (int tab = VIEW_MAIN_COUNT - 1; tab >= 0; tab--) {
+        g_autoptr(Line) label = tab_label(console, tab, fit);
+        console->tab_areas[tab] = rect_take_right(&row, label->width);
+        if (tab == console->tab)
+            draw_line_as(console->tab_areas[tab], label, PART_TAB);
+        else
+            draw_line(console->tab_areas[tab], label);
+    }
+}
+
+static void add_lost_link(Page *page, const Link *link) {
+    Line *line = line_of(STYLE_DANGER, "Engine lost ");
+    add_age(line, STYLE_DANGER, link->since);
+    line_add(line, STYLE_PLAIN, ": this is old data, and changes are disabled. Reconnecting.");
+    page_add(page, line);
+    if (link->problem)
+        page_addf(page, STYLE_DIM, "%s", link->problem->message);
+}
+
+static void add_older_engine(Page *page, const Console *console) {
+    Line *line = line_new();
+    line_addf(line, STYLE_WARNING, "The engine is %s, older than this console (%s). ",
+              console->version->version, cordon_version);
+    if (!client_address(console->frontend.client)) {
+        line_add(line, STYLE_ACCENT, ":engine restart");
+        line_add(line, STYLE_PLAIN, " updates it.");
+    }
+    page_add(page, line);
+}
+
+static Page *alerts(const Console *console, int width) {
+    Page *page = page_new(width);
+    const Summary *summary = console->summary;
+    if (link_is_lost(console))
+        add_lost_link(page, client_link(console->frontend.client));
+    if (summary && summary->unrecorded > 0)
+        page_addf(page, STYLE_DANGER, "Refusals that were enforced but could not be recorded: %s",
+                  text_count(summary->unrecorded).text);
+    if (console->version && strverscmp(console->version->version, cordon_version) < 0)
+        add_older_engine(page, console);
+    for (size_t i = 0; summary && i < summary->notices.count; i++)
+        page_addf(page, STYLE_WARNING, "%s", summary->notices.items[i]);
+    return page;
+}
+
+static void draw_trail(const Console *console, Rect row) {
+    g_autoptr(Line) trail = line_of(STYLE_DIM, view_classes[console->tab]->title);
+    for (guint i = 0; i < console->stack->len; i++) {
+        const Pane *pane = g_ptr_array_index(console->stack, i);
+        line_add(trail, STYLE_DIM, " > ");
+        line_add(trail, i + 1 == console->stack->len ? STYLE_HEADING : STYLE_DIM,
+                 view_class(pane->view)->title);
+    }
+    g_autoptr(Line) way_back = line_new();
+    console_add_key(console, way_back, "back");
+    line_add(way_back, STYLE_DIM, " back");
+    draw_rule(row, trail, way_back);
+}
+
+void header_draw(Console *console, Rect *area) {
+    draw_title(console, rect_take_top(area, 1));
+    g_autoptr(Page) page = alerts(console, rect_inset(*area, 1).width);
+    draw_page(rect_inset(rect_take_top(area, MIN((int)page->lines->len, area->height / 4)), 1),
+              page, 0);
+    if (console->stack->len > 0)
+        draw_trail(console, rect_take_top(area, 1));
+}

@@ -1,0 +1,7 @@
+// The top of the screen: engine, project and tabs, then whatever the operator must know.
+#pragma once
+
+#include "tui/state.h"
+
+// Takes the rows that it needs off the top of `area`.
+void header_draw(Console *console, Rect *area);

@@ -1,0 +1,240 @@
+#include "tui/jobs.h"
+
+#include <string.h>
+
+#include "tui/confirm.h"
+#include "tui/link.h"
+#include "tui/navigate.h"
+
+struct Job {
+    Changes *changes; // what it would apply, kept in case it cannot; may be NULL
+    bool was_staged;
+    bool leads_to_dialog;
+    char *progress; // may be NULL
+};
+
+static void job_free(Job *job) {
+    g_clear_pointer(&job->changes, changes_free);
+    g_free(job->progress);
+    g_free(job);
+}
+
+// Takes over `changes`.
+static Job *job_start(Console *console, Changes *changes) {
+    Job *job = g_new0(Job, 1);
+    job->changes = changes;
+    job->leads_to_dialog = changes != NULL;
+    job->progress = g_strdup(changes ? "Previewing" : "Working");
+    g_ptr_array_add(console->jobs, job);
+    console->awaited = job;
+    return job;
+}
+
+static bool may_change(Console *console) {
+    if (link_is_lost(console))
+        console_notice(console, STYLE_DANGER, "Changes are disabled until the engine is back.");
+    return !link_is_lost(console);
+}
+
+void jobs_run(Console *console, const char *const *words) {
+    g_autoptr(Changes) changes = changes_new();
+    bool is_change = action_stage(&console->frontend, words, changes, NULL);
+    if (!is_change || may_change(console))
+        action_run(&console->frontend, words,
+                   job_start(console, is_change ? g_steal_pointer(&changes) : NULL));
+}
+
+void jobs_apply(Console *console, const Changes *changes) {
+    if (!may_change(console))
+        return;
+    Job *job = job_start(console, changes_new());
+    changes_add_all(job->changes, changes);
+    action_apply(&console->frontend, changes, job);
+}
+
+void jobs_abandon(Console *console) {
+    g_clear_pointer(&console->dialog, dialog_free);
+    action_abandon_all(&console->frontend);
+    while (console->jobs->len > 0)
+        job_free(g_ptr_array_steal_index_fast(console->jobs, 0));
+    console->awaited = NULL;
+}
+
+static void staged_changed(Console *console) {
+    console->warned_of_staged = false;
+    if (navigate_class(console) == view_class_named("staged"))
+        view_refresh(navigate_pane(console)->view);
+}
+
+void jobs_stage(Console *console, const Changes *changes) {
+    if (console->frontend.read_only) {
+        console_notice(console, STYLE_DANGER, "Nothing can be staged: this console is read-only.");
+        return;
+    }
+    changes_add_all(console->staged, changes);
+    staged_changed(console);
+}
+
+void jobs_unstage(Console *console, size_t index) {
+    changes_remove(console->staged, index);
+    staged_changed(console);
+}
+
+void jobs_confirm_staged(Console *console) {
+    if (changes_count(console->staged) == 0) {
+        console_notice(console, STYLE_PLAIN, "Nothing is staged.");
+    } else if (may_change(console)) {
+        Job *job = job_start(console, console->staged);
+        job->was_staged = true;
+        console->staged = changes_new();
+        staged_changed(console);
+        action_apply(&console->frontend, job->changes, job);
+    }
+}
+
+bool jobs_hold_changes(const Console *console) {
+    for (guint i = 0; i < console->jobs->len; i++)
+        if (((const Job *)g_ptr_array_index(console->jobs, i))->changes)
+            return true;
+    return changes_count(console->staged) > 0;
+}
+
+bool jobs_expect_dialog(const Console *console) {
+    return console->awaited && console->awaited->leads_to_dialog;
+}
+
+const char *jobs_progress(const Console *console) {
+    const GPtrArray *jobs = console->jobs;
+    if (jobs->len == 0 || console->dialog)
+        return NULL;
+    return ((const Job *)g_ptr_array_index(jobs, jobs->len - 1))->progress;
+}
+
+static Page *copy_page(const Page *page, int width) {
+    Page *copy = page_new(width);
+    for (guint i = 0; i < page->lines->len; i++) {
+        Line *line = line_new();
+        line_append(line, page_line(page, i));
+        page_add(copy, line);
+    }
+    return copy;
+}
+
+static Page *render_output(void *data, int width) {
+    const Console *console = data;
+    return copy_page(console->output, width);
+}
+
+void jobs_show_output(Console *console) {
+    if (!console->output) {
+        console_notice(console, STYLE_PLAIN, "No command has left any output yet.");
+        return;
+    }
+    console->dialog =
+        dialog_new(&(DialogOptions){.kind = DIALOG_READ,
+                                    .title = line_of(STYLE_STRONG, console->output_title),
+                                    .render = render_output,
+                                    .data = console});
+}
+
+// A result takes the screen only if the operator has done nothing else since asking for it.
+static bool may_interrupt(const Console *console, const Job *job) {
+    return job && job == console->awaited && !console->dialog && console->entry == ENTRY_NONE;
+}
+
+static void show_view(Frontend *frontend, Invocation *invocation, const ViewClass *view,
+                      const char *subject, const char *filter) {
+    Console *console = (Console *)frontend;
+    if (may_interrupt(console, invocation_tag(invocation)))
+        navigate_open(console, view, subject, filter);
+    invocation_finish(invocation, NULL);
+}
+
+static void show_page(Frontend *frontend, const char *title, const Page *page) {
+    Console *console = (Console *)frontend;
+    g_free(console->output_title);
+    console->output_title = g_strdup(title);
+    g_clear_pointer(&console->output, page_free);
+    console->output = copy_page(page, page->width);
+    console->stale = true;
+    if (may_interrupt(console, console->awaited) && !jobs_expect_dialog(console)) {
+        jobs_show_output(console);
+    } else {
+        console_notice(console, STYLE_PLAIN, "%s has finished.", title);
+        console_offer(console, "output", "shows the result");
+    }
+}
+
+static void say(Frontend *frontend, const char *text) {
+    console_notice((Console *)frontend, STYLE_GOOD, "%s", text);
+}
+
+static void progress(Frontend *frontend, const char *text) {
+    Console *console = (Console *)frontend;
+    Job *job = g_ptr_array_index(console->jobs, console->jobs->len - 1);
+    g_free(job->progress);
+    job->progress = g_strdup(text);
+    console->stale = true;
+}
+
+static void confirm(Frontend *frontend, Invocation *invocation, const Preview *preview) {
+    Console *console = (Console *)frontend;
+    Job *job = invocation_tag(invocation);
+    job->leads_to_dialog = false;
+    if (may_interrupt(console, job))
+        confirm_preview(console, invocation, preview);
+    else
+        invocation_answer(invocation, false);
+}
+
+static void ask_secret(Frontend *frontend, Invocation *invocation, const char *label) {
+    Console *console = (Console *)frontend;
+    Job *job = invocation_tag(invocation);
+    job->leads_to_dialog = true;
+    if (may_interrupt(console, job))
+        confirm_secret(console, invocation, label);
+    else
+        invocation_give_secret(invocation, NULL);
+}
+
+// They go before any staged since, so that the order of the operator's decisions holds.
+static void restage(Console *console, Job *job) {
+    changes_add_all(job->changes, console->staged);
+    changes_free(console->staged);
+    console->staged = g_steal_pointer(&job->changes);
+    staged_changed(console);
+}
+
+static void report_failure(Console *console, Job *job, const Error *error) {
+    bool overtaken = job->changes && strcmp(error->code, "stale_token") == 0;
+    if (strcmp(error->code, "cancelled") == 0)
+        console_notice(console, STYLE_PLAIN, "Cancelled; nothing changed.");
+    else if (*error->message)
+        console_notice(console, STYLE_DANGER, "%s", error->message);
+    if (overtaken)
+        console_offer(console, "confirm", "previews your change again");
+    if (overtaken || job->was_staged)
+        restage(console, job);
+}
+
+static void done(Frontend *frontend, Invocation *invocation, const Error *error) {
+    Console *console = (Console *)frontend;
+    Job *job = invocation_tag(invocation);
+    if (error)
+        report_failure(console, job, error);
+    if (console->awaited == job)
+        console->awaited = NULL;
+    g_ptr_array_remove(console->jobs, job);
+    job_free(job);
+    console->stale = true;
+}
+
+const FrontendOps jobs_frontend_ops = {
+    .show_view = show_view,
+    .show_page = show_page,
+    .say = say,
+    .progress = progress,
+    .confirm = confirm,
+    .ask_secret = ask_secret,
+    .done = done,
+};
