@@ -47,8 +47,7 @@ const char *gap_name(GapId id);
 int gaps_count_open(const Gaps *gaps);
 // An array of the names of the gaps that are open to the bundle.
 json_t *gaps_of_bundle(const Gaps *gaps, const char *bundle);
-// An array of the names of the gaps that are open in `after`, to a bundle or at all, and were not
-// in `before`. Swap the arguments for those that close.
+// An array of the names of those open in `after` and not in `before`; swapped, those that close.
 json_t *gaps_opened(const Gaps *before, const Gaps *after);
 
 // An array with one object per gap, indexed by GapId.

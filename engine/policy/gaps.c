@@ -1,0 +1,206 @@
+#include "engine/policy/gaps.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "engine/policy/gaps_survey.h"
+
+enum { FACTS_SHOWN = 6 };
+
+typedef struct {
+    const char *name;
+    const char *severity;
+    const char *title;
+    const char *closed; // why it is closed when the search finds nothing
+    const char *fix;
+    const char *in_zebflow; // why it is always open there; NULL if it is not
+    const char *zebflow_fix;
+    bool inert, standing;
+} GapKind;
+
+static const GapKind kinds[GAP_COUNT] = {
+    [GAP_CEILING] =
+        {"ceiling", "high", "Capabilities are only disclosed",
+         "What was consented to is checked before each node runs and each file or secret is used",
+         .in_zebflow =
+             "Zebflow shows what a bundle can do, and never checks it against what the bundle does",
+         .zebflow_fix =
+             "Review each upgrade with `cordon review --against`, or run the bundle in cordon"},
+    [GAP_ANY_HOST] = {"any-host", "high", "A bundle with Network has no host limit",
+                      "Each bundle reaches only the hosts that it declared or was granted",
+                      "Revoke the host *, then grant the hosts that the bundle needs",
+                      "Zebflow reads an empty spec.hosts as any public host",
+                      "List the bundle's hosts in spec.hosts, and install it again in Zebflow"},
+    [GAP_FUNCTION_CALL] =
+        {"function-call", "medium", "A bundle may start a pipeline outside its own limits",
+         "A pipeline that a bundle calls stays under that bundle's hosts and capabilities",
+         "Revoke the function",
+         "In Zebflow, a pipeline that a bundle calls runs with no host limit",
+         "Remove the bundles that compose a function call, or the pipelines that they could call"},
+    [GAP_CREDENTIAL_HOST] =
+        {"credential-host", "high", "A secret can travel to a host it does not belong to",
+         "Bundles hold only handles, and the engine sends a secret only to its credential's hosts",
+         "Revoke the secret; from a program, withhold Credential",
+         "Zebflow hands a bundle the secret itself, to send to any host that the bundle may reach",
+         "Give credentials only to bundles whose every host may see them"},
+    [GAP_UNCHECKED_NODE] =
+        {"unchecked-node", "high", "A node can reach the network unguarded",
+         "Inside a bundle, a node whose destination the guard cannot read is refused, mail and SSH "
+         "too",
+         .in_zebflow = "Zebflow lets a bundle's mail and SSH nodes connect without a host check",
+         .zebflow_fix = "Remove the bundles that compose mail or SSH nodes"},
+    [GAP_WIDE_WILDCARD] =
+        {"wide-wildcard", "high", "A wildcard covers a public suffix",
+         "No admitted wildcard takes in a domain on the Public Suffix List",
+         "Deny or revoke the wildcard, then grant the names that the bundle needs",
+         "Zebflow accepts a wildcard over a public suffix without a warning",
+         "Name the hosts in spec.hosts in place of the wildcard, and install the bundle again"},
+    [GAP_SANDBOX_WIDENED] = {"sandbox-widened", "medium", "The sandbox is wider than its defaults",
+                             "No sandbox key allows more than its default",
+                             "Return the keys to their defaults"},
+    [GAP_PRIVATE_NET] =
+        {"private-net", "medium", "A private address can be reached",
+         "No private address is open: that takes both --allow-private-net and a rule for it",
+         "Revoke the addresses, or restart the engine without --allow-private-net"},
+    [GAP_SCHEDULER_ROOT] =
+        {"scheduler-root", "low", "Scheduled runs lack their project's sandbox",
+         "Each scheduled run starts under its own project's sandbox and files",
+         .in_zebflow =
+             "Zebflow runs every project's schedules in one engine that has no project's sandbox",
+         .zebflow_fix =
+             "Keep scripts that need the project's files or patch out of scheduled pipelines"},
+    [GAP_KERNEL_LAYER] = {"kernel-layer", "high", "A kernel protection is missing",
+                          "No protection that the engine uses is missing",
+                          "`cordon doctor` gives the remedy"},
+    [GAP_SCRIPT_BRIDGE] =
+        {"script-bridge", "none", "Scripts could call nodes",
+         "script_available grants and restricts nothing: no script can call a node", .inert = true},
+    [GAP_HOST_RELAY] =
+        {"host-relay", "low", "An admitted host could pass data on", "No bundle can reach a host",
+         "No setting closes this. Admit only hosts that you trust with what the bundle holds",
+         .standing = true},
+    [GAP_OPAQUE_TUNNEL] = {"opaque-tunnel", "low", "A program's TLS is not read",
+                           "No program can reach a host",
+                           "No setting closes this. The gate checks a tunnel's host and server "
+                           "name, and nothing inside it",
+                           .standing = true},
+};
+
+static const char *const state_names[] = {
+    [GAP_CLOSED] = "closed", [GAP_OPEN] = "open", [GAP_INERT] = "inert"};
+
+static char *write_evidence(const char *opening, const GPtrArray *facts) {
+    GString *text = g_string_new(opening);
+    for (guint i = 0; i < MIN(facts->len, FACTS_SHOWN); i++) {
+        const char *separator = i > 0 ? "; " : opening ? ": " : "";
+        g_string_append_printf(text, "%s%s", separator, (const char *)facts->pdata[i]);
+    }
+    if (facts->len > FACTS_SHOWN)
+        g_string_append_printf(text, "; and %s more", text_count(facts->len - FACTS_SHOWN).text);
+    return g_string_free(text, false);
+}
+
+static void conclude(Gap *gap, const GapKind *kind, Regime regime, const GPtrArray *facts) {
+    bool by_design = regime == REGIME_ZEBFLOW && kind->in_zebflow;
+    if (regime == REGIME_ZEBFLOW)
+        g_ptr_array_set_size(gap->changes, 0);
+    if (!by_design && facts->len == 0) {
+        gap->state = kind->inert ? GAP_INERT : GAP_CLOSED;
+        gap->evidence = g_strdup(kind->closed);
+        gap->fix = g_strdup("Nothing to do");
+        return;
+    }
+    gap->state = GAP_OPEN;
+    gap->evidence = write_evidence(by_design ? kind->in_zebflow : NULL, facts);
+    gap->fix = g_strdup(by_design ? kind->zebflow_fix : kind->fix);
+}
+
+static void run_search(Survey *survey, GapSearch search, const GPtrArray *bundles) {
+    for (guint i = 0; search.bundle && i < bundles->len; i++)
+        if (!installed_suspended(bundles->pdata[i]))
+            search.bundle(survey, bundles->pdata[i]);
+    if (search.project)
+        search.project(survey);
+}
+
+Gaps *gaps_compute(const Policy *policy, const char *const *missing_layers) {
+    Gaps *gaps = g_new0(Gaps, 1);
+    g_autoptr(GPtrArray) bundles = policy_list(policy, TABLE_BUNDLES);
+    for (GapId id = 0; id < GAP_COUNT; id++) {
+        Gap *gap = &gaps->gaps[id];
+        gap->bundles = g_ptr_array_new_with_free_func(g_free);
+        gap->changes = changes_new();
+        g_autoptr(GPtrArray) facts = g_ptr_array_new_with_free_func(g_free);
+        run_search(&(Survey){policy, missing_layers, gap, facts}, gap_search(id, policy->regime),
+                   bundles);
+        conclude(gap, &kinds[id], policy->regime, facts);
+    }
+    return gaps;
+}
+
+void gaps_free(Gaps *gaps) {
+    for (GapId id = 0; id < GAP_COUNT; id++) {
+        Gap *gap = &gaps->gaps[id];
+        g_ptr_array_unref(gap->bundles);
+        g_ptr_array_unref(gap->changes);
+        g_free(gap->evidence);
+        g_free(gap->fix);
+    }
+    g_free(gaps);
+}
+
+const char *gap_name(GapId id) {
+    return kinds[id].name;
+}
+
+static bool counts_as_open(const Gaps *gaps, GapId id) {
+    return gaps->gaps[id].state == GAP_OPEN && !kinds[id].standing;
+}
+
+int gaps_count_open(const Gaps *gaps) {
+    int count = 0;
+    for (GapId id = 0; id < GAP_COUNT; id++)
+        count += counts_as_open(gaps, id);
+    return count;
+}
+
+json_t *gaps_of_bundle(const Gaps *gaps, const char *bundle) {
+    json_t *names = json_array();
+    for (GapId id = 0; id < GAP_COUNT; id++) {
+        const GPtrArray *touched = gaps->gaps[id].bundles;
+        if (counts_as_open(gaps, id) && touched->len > 0 &&
+            bsearch(&bundle, touched->pdata, touched->len, sizeof bundle, text_compare_elements))
+            json_array_append_new(names, json_string(kinds[id].name));
+    }
+    return names;
+}
+
+json_t *gaps_opened(const Gaps *before, const Gaps *after) {
+    json_t *names = json_array();
+    for (GapId id = 0; id < GAP_COUNT; id++)
+        if (counts_as_open(after, id) && !counts_as_open(before, id))
+            json_array_append_new(names, json_string(kinds[id].name));
+    return names;
+}
+
+static const char *state_in_zebflow(const GapKind *kind) {
+    if (kind->inert)
+        return state_names[GAP_INERT];
+    return kind->in_zebflow || kind == &kinds[GAP_HOST_RELAY] ? state_names[GAP_OPEN] : NULL;
+}
+
+json_t *gaps_to_json(const Gaps *gaps) {
+    json_t *array = json_array();
+    for (GapId id = 0; id < GAP_COUNT; id++) {
+        const Gap *gap = &gaps->gaps[id];
+        const GapKind *kind = &kinds[id];
+        json_array_append_new(
+            array, json_pack("{ss ss ss sb ss so so ss so ss?}", "id", kind->name, "state",
+                             state_names[gap->state], "severity", kind->severity, "standing",
+                             kind->standing, "title", kind->title, "bundles",
+                             json_of_strings(gap->bundles), "evidence", json_of_text(gap->evidence),
+                             "fix", gap->fix, "changes", changes_to_json(gap->changes),
+                             "in_zebflow", state_in_zebflow(kind)));
+    }
+    return array;
+}
