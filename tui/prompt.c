@@ -42,8 +42,11 @@ static const struct {
 static const char *const SETTINGS[][2] = {
     {"editing-mode", "emacs"},         // Esc cancels the prompt, so vi mode cannot work
     {"enable-bracketed-paste", "off"}, // pastes are decoded before they get here
-    {"show-all-if-ambiguous", "on"},   {"bell-style", "none"},
-    {"convert-meta", "off"},           {"input-meta", "on"},
+    {"show-all-if-ambiguous", "on"},
+    {"revert-all-at-newline", "on"},
+    {"bell-style", "none"},
+    {"convert-meta", "off"},
+    {"input-meta", "on"},
 };
 
 static int has_unread(void) {
@@ -121,7 +124,7 @@ static void set_up_readline(void) {
 
 // Reading the file afresh picks up what other consoles have added.
 static void load_history(void) {
-    rl_clear_history();
+    clear_history();
     if (prompt.history_path)
         read_history(prompt.history_path);
     using_history();
@@ -151,19 +154,19 @@ static bool is_searching(void) {
     return RL_ISSTATE(RL_STATE_ISEARCH | RL_STATE_NSEARCH);
 }
 
+// The abort ends a search or a half-typed key sequence. Accepting the line and dropping it then
+// lets readline undo any edits to history entries in its own way.
 static void abandon_line(void) {
-    if (is_searching())
-        send_bytes((const char[]){READLINE_ABORT, '\0'});
-    rl_callback_sigcleanup();
-    rl_free_line_state();
+    send_bytes((const char[]){READLINE_ABORT, KEYCODE_ENTER, '\0'});
     rl_callback_handler_remove();
+    g_clear_pointer(&prompt.accepted, g_free);
     prompt.state = PROMPT_CANCELLED;
 }
 
 void prompt_close(void) {
     if (prompt.state == PROMPT_EDITING)
         abandon_line();
-    rl_clear_history();
+    clear_history();
     g_clear_pointer(&prompt.history_path, g_free);
     g_clear_pointer(&prompt.accepted, g_free);
     g_clear_pointer(&prompt.matches, g_strfreev);

@@ -2,20 +2,14 @@
 
 #include <poll.h>
 #include <pty.h>
-#include <setjmp.h>
 #include <signal.h>
-#include <stdarg.h>
-#include <stdint.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <vterm.h>
 
-#include <cmocka.h>
-
 enum {
-    PATIENCE_SECONDS = 20,
     POLL_MS = 20,
     FRAME_GAP_MS = 5, // output this close together is taken as one frame
     MAX_READS_PER_FRAME = 64,
@@ -44,7 +38,8 @@ static int on_property(VTermProp property, VTermValue *value, void *data) {
 }
 
 static GStrv environment_for(const ScreenOptions *options) {
-    static const char *const UNSET[] = {"LINES", "COLUMNS", "NO_COLOR", "LC_ALL", "LC_CTYPE"};
+    static const char *const UNSET[] = {"LINES",  "COLUMNS",  "NO_COLOR",
+                                        "LC_ALL", "LC_CTYPE", "CORDONRC"};
     GStrv env = g_get_environ();
     for (size_t i = 0; i < G_N_ELEMENTS(UNSET); i++)
         env = g_environ_unsetenv(env, UNSET[i]);
@@ -84,6 +79,27 @@ Screen *screen_start(const ScreenOptions *options) {
         execve(argv[0], argv, env);
         _exit(127);
     }
+    return screen;
+}
+
+static GStrv joined(const char *const *first, const char *const *second) {
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, (const char **)first);
+    if (second)
+        g_strv_builder_addv(builder, (const char **)second);
+    return g_strv_builder_end(builder);
+}
+
+Screen *screen_start_console(const TestEngine *engine, const ScreenOptions *options) {
+    ScreenOptions all = options ? *options : (ScreenOptions){0};
+    g_autofree char *program = built_program("cordon");
+    g_auto(GStrv) argv = joined((const char *const[]){program, NULL}, all.argv);
+    g_auto(GStrv) env = joined((const char *const *)engine->environment->pdata, all.env);
+    all.argv = (const char *const *)argv;
+    all.env = (const char *const *)env;
+    Screen *screen = screen_start(&all);
+    screen_wait_for(screen, "  live");
+    screen_wait_until_gone(screen, "Loading");
     return screen;
 }
 
@@ -152,8 +168,8 @@ static bool read_output(Screen *screen, int timeout_ms) {
     return true;
 }
 
-static gint64 deadline(void) {
-    return g_get_monotonic_time() + (gint64)PATIENCE_SECONDS * G_USEC_PER_SEC;
+static int64_t deadline(void) {
+    return clock_steady_ms() + PATIENCE_MS / 3;
 }
 
 static void read_frame(Screen *screen, int timeout_ms) {
@@ -163,8 +179,8 @@ static void read_frame(Screen *screen, int timeout_ms) {
     capture(screen);
 }
 
-static void keep_waiting(Screen *screen, gint64 until, const char *what, const char *subject) {
-    if (g_get_monotonic_time() > until)
+static void keep_waiting(Screen *screen, int64_t until, const char *what, const char *subject) {
+    if (clock_steady_ms() > until)
         fail_msg("gave up waiting for %s \"%s\" on this screen:\n%s", what, subject,
                  screen->text->str);
     read_frame(screen, POLL_MS);
@@ -174,7 +190,7 @@ int screen_wait_for_pattern(Screen *screen, const char *pattern) {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
     assert_non_null(regex);
     read_frame(screen, 0);
-    for (gint64 until = deadline();; keep_waiting(screen, until, "a match of", pattern)) {
+    for (int64_t until = deadline();; keep_waiting(screen, until, "a match of", pattern)) {
         g_autoptr(GMatchInfo) match = NULL;
         if (!g_regex_match(regex, screen->text->str, 0, &match))
             continue;
@@ -193,12 +209,12 @@ int screen_wait_for(Screen *screen, const char *text) {
 
 void screen_wait_until_gone(Screen *screen, const char *text) {
     read_frame(screen, 0);
-    for (gint64 until = deadline(); screen_shows(screen, text);)
+    for (int64_t until = deadline(); screen_shows(screen, text);)
         keep_waiting(screen, until, "the end of", text);
 }
 
 int screen_wait_for_exit(Screen *screen) {
-    for (gint64 until = deadline(); waitpid(screen->pid, &screen->status, WNOHANG) == 0;)
+    for (int64_t until = deadline(); waitpid(screen->pid, &screen->status, WNOHANG) == 0;)
         keep_waiting(screen, until, "the program to", "exit");
     screen->exited = true;
     read_frame(screen, 0);
@@ -251,11 +267,12 @@ void screen_command(Screen *screen, const char *line) {
 }
 
 void screen_confirm(Screen *screen, const char *word) {
-    static const char QUESTION[] = "to apply|y applies";
-    screen_wait_for_pattern(screen, "to apply|y applies|Read to the end");
+    screen_wait_for_pattern(screen, " to apply|Read to the end");
     if (screen_shows(screen, "Read to the end"))
         screen_type(screen, PRESS_END);
-    screen_wait_for_pattern(screen, QUESTION);
+    g_autofree char *question =
+        word ? g_strdup_printf("Type %s to apply", word) : g_strdup("Press y to apply");
+    screen_wait_for(screen, question);
     g_autofree char *keys = word ? g_strconcat(word, PRESS_ENTER, NULL) : g_strdup("y");
     screen_type(screen, keys);
     screen_wait_until_gone(screen, "Esc cancels");

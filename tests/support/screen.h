@@ -2,9 +2,7 @@
 // A wait that runs out fails the test and prints the screen.
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-#include <sys/types.h>
+#include "tests/support/engine.h"
 
 // What a terminal sends for keys that are not characters.
 #define PRESS_ENTER "\r"
@@ -25,7 +23,7 @@
 typedef struct Screen Screen;
 
 typedef struct {
-    const char *const *argv; // NULL-terminated; argv[0] is a path
+    const char *const *argv; // ends in NULL
     const char *const *env;  // "NAME=value" settings on top of the test's own; may be NULL
     int columns, rows;       // 80x24 unless set
 } ScreenOptions;
@@ -34,7 +32,11 @@ typedef struct {
     bool reverse, bold, coloured;
 } ScreenCell;
 
+// `argv` starts with a program's path.
 Screen *screen_start(const ScreenOptions *options);
+// Opens the console on the engine, and waits until it is live. `argv` holds only its arguments.
+// `options` may be NULL.
+Screen *screen_start_console(const TestEngine *engine, const ScreenOptions *options);
 // Asks the program to end if it still runs, and fails the test unless it does so cleanly.
 void screen_free(Screen *screen);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Screen, screen_free)
