@@ -23,7 +23,11 @@ typedef enum {
 
 // An IPv6 address that embeds an IPv4 one takes that one's scope, if it is not public.
 AddressScope address_scope(const Address *address);
+// Why no rule can open the address; NULL if it is public or a rule can.
+const char *address_never_opens(const Address *address);
 
+// False if `host`, which is folded, is a name.
+bool address_from_host(const char *host, uint16_t port, Address *address);
 // False for a family other than AF_INET and AF_INET6.
 bool address_from_socket(const struct sockaddr *socket_address, Address *address);
 // Returns the length of what it wrote.
@@ -35,3 +39,5 @@ char *address_host(const Address *address);
 char *address_format(const Address *address);
 // Reads ADDR:PORT. A name, a range or a missing port is an error that says so.
 bool address_parse(const char *text, Address *address, Error **error);
+// The one spelling of a rule that opens a private ADDR:PORT; NULL if no such rule could work.
+char *address_rule_fold(const char *text, Error **error);

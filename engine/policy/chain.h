@@ -29,3 +29,6 @@ typedef struct {
     const char *node;
     const char *run;
 } Caller;
+
+// The word that begins a message about the caller.
+const char *caller_kind(const Caller *caller);

@@ -18,6 +18,9 @@ Refusal *dispatch_check_node(const Policy *policy, const Caller *caller, const N
 // When a file or a credential is about to be used, or a program is handed a capability.
 Refusal *dispatch_check_use(const Policy *policy, const Caller *caller, Capability capability);
 
+// Only whether the operator withholds it, where merely holding something needs no consent.
+Refusal *dispatch_check_withheld(const Policy *policy, const Caller *caller, Capability capability);
+
 // For a kind that policy_bundle_of_kind() did not find: a refusal if a tampered bundle has it.
 Refusal *dispatch_check_missing(const Policy *policy, const Caller *caller, const char *kind);
 
@@ -29,3 +32,11 @@ bool dispatch_granted(const Policy *policy, const Chain *chain, RuleKind kind, c
 // The innermost bundle, if any, is the one blamed.
 Refusal *dispatch_refuse(const Policy *policy, const Caller *caller, RefusalCode code,
                          const char *subject, const char *format, ...) G_GNUC_PRINTF(5, 6);
+
+// Whether one bundle's rules stand in the way of something.
+typedef bool Objection(const Installed *installed, const void *to);
+// The outermost bundle of the chain that objects, or NULL.
+const Installed *dispatch_find_objector(const Policy *policy, const Chain *chain,
+                                        Objection *objects, const void *to);
+// Blames each bundle of the refusal's chain that objects, and no other. Returns the refusal.
+Refusal *dispatch_blame(Refusal *refusal, const Policy *policy, Objection *objects, const void *to);

@@ -22,6 +22,7 @@ void draft_put_bundle(Draft *draft, const char *name, const Installed *installed
 // Does nothing if there is no such bundle.
 void draft_put_rule(Draft *draft, const char *bundle, RuleKind kind, const char *value,
                     const Setting *rule);
+void draft_put_slot(Draft *draft, const Slot *slot, const Setting *setting);
 
-// Lets every rule and setting that has expired by `now` fall back.
-void draft_expire(Draft *draft, int64_t now);
+// The next revision of `base`, in which every rule and setting that expired by `now` fell back.
+Policy *draft_expire(const Policy *base, int64_t now);

@@ -13,8 +13,9 @@ typedef struct {
     // Ids of the credentials that bind this request: those whose secret it carries, and those of
     // the call that have no secret. Ends in NULL; may be NULL.
     const char *const *credentials;
-    uint16_t hop;     // redirects followed so far
-    bool from_script; // a script's fetch, which also needs the sandbox's leave
+    uint16_t hop;           // redirects followed so far
+    bool from_script;       // a script's fetch, which also needs the sandbox's leave
+    const Sandbox *sandbox; // where a run narrowed its own; NULL for the policy's
 } Egress;
 
 // Everything that is known before a name is resolved: suspension, the Network capability, each
@@ -31,3 +32,9 @@ Refusal *egress_check_address(const Policy *policy, const Egress *egress, const 
 
 // The refusal for a destination that target.h could not read.
 Refusal *egress_refuse_invalid(const Policy *policy, const Egress *egress, const Error *why);
+
+// The address that a target stands for without asking DNS: its own, the one that --resolve gives,
+// or loopback for localhost. False for any other name.
+bool egress_known_address(const Policy *policy, const Target *target, Address *address);
+// Whether the sandbox lets the project's own scripts fetch from the target.
+bool egress_script_may_fetch(const Sandbox *sandbox, const Target *target);

@@ -16,6 +16,11 @@ char *host_pattern_fold(const char *text, Error **error);
 // Whether everything that `inner`, a folded host or pattern, matches is matched by `pattern`.
 bool host_pattern_covers(const char *pattern, const char *inner);
 
-// The value that `patterns`, a table keyed by folded patterns, holds for the narrowest one that
-// covers `host`. It costs one lookup per label, whatever the size of the table.
-void *host_lookup(GHashTable *patterns, const char *host);
+// Whether the host is "localhost" or lies below it.
+bool host_is_localhost(const char *host);
+
+// Whether `patterns`, a table keyed by folded patterns, has one that covers `host` and whose value
+// passes `accept` (NULL accepts all). It costs one lookup per label, whatever the table's size.
+bool host_listed(GHashTable *patterns, const char *host, bool (*accept)(const void *value));
+// The same for a list that ends in NULL.
+bool host_in_list(const char *const *patterns, const char *host);

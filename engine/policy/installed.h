@@ -38,25 +38,34 @@ typedef struct {
     char *version;
     char *digest;
     GStrv kinds;
-    Package *package; // NULL when the stored bytes no longer match `digest`
+    Package *package;
+    bool tampered; // the stored bytes no longer match `digest`, and `package` is NULL
     Consent consent;
     GHashTable *declared;               // the author's hosts: a set of folded patterns
+    char *declared_text;                // the same, for messages
     GHashTable *rules[RULE_KIND_COUNT]; // value -> Setting
 } Installed;
 
 // Without rules. It copies `consent` and takes a reference to `package`.
-Installed *installed_new(Package *package, const Consent *consent);
+Installed *installed_new(const Package *package, const Consent *consent);
 // Stands in for a package that could not be loaded, so that it can be named and removed.
 Installed *installed_new_tampered(const char *name, const char *version, const char *digest,
                                   const char *const *kinds, const Consent *consent);
+// Stands in for a bundle with these folded hosts and no package, to ask "what if".
+Installed *installed_new_listing(const char *name, const char *const *hosts);
 // A copy that shares the original's tables.
 Installed *installed_copy(const Installed *installed);
 Installed *installed_ref(const Installed *installed);
 void installed_unref(Installed *installed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Installed, installed_unref)
 
+// "node bundle" or "program".
+const char *installed_noun(const Installed *installed);
+
 // NULL where there is none.
 const Setting *installed_rule(const Installed *installed, RuleKind kind, const char *value);
+// Whether `value` is granted or, for a path, lies in a folder that is.
+bool installed_holds(const Installed *installed, RuleKind kind, const char *value);
 // The values that rules of this kind grant, sorted. Free the array; the strings are borrowed.
 GPtrArray *installed_grants(const Installed *installed, RuleKind kind);
 

@@ -4,42 +4,13 @@
 #include "engine/policy/chain.h"
 #include "engine/policy/credential.h"
 #include "engine/policy/installed.h"
+#include "engine/policy/platform.h"
 #include "engine/policy/sandbox.h"
-
-// What the engine's operator set at start, and no request can change.
-typedef struct {
-    bool allow_private_net;
-    Patch patch;
-} Platform;
+#include "engine/policy/schedule.h"
+#include "engine/policy/table.h"
 
 // Whose rules are in force. Zebflow's are shown here, and enforced there.
 typedef enum { REGIME_CORDON, REGIME_ZEBFLOW } Regime;
-
-// Immutable and reference-counted.
-typedef struct {
-    char *name;
-    char *kind; // a bundle's node kind, or the name of a project pipeline
-    int64_t every_ms;
-    json_t *input, *config; // may be NULL
-} Schedule;
-
-Schedule *schedule_new(const char *name, const char *kind, int64_t every_ms, const json_t *input,
-                       const json_t *config);
-Schedule *schedule_ref(const Schedule *schedule);
-void schedule_unref(Schedule *schedule);
-
-// Each is a table keyed by name. The comments give the type of its values.
-typedef enum {
-    TABLE_BUNDLES,     // Installed, each with a package
-    TABLE_TAMPERED,    // Installed, none with a package
-    TABLE_KINDS,       // a node kind -> the name of the bundle that provides it
-    TABLE_SETTINGS,    // a dotted sandbox key -> Setting
-    TABLE_CREDENTIALS, // Credential
-    TABLE_PIPELINES,   // Pipeline
-    TABLE_SCHEDULES,   // Schedule
-    TABLE_UNDO,        // a revision -> the JSON of what it replaced
-    TABLE_COUNT,
-} Table;
 
 // Immutable and reference-counted, so any thread may read one. A change makes a new policy (see
 // draft.h) that shares all that it left alone: an unchanged entry keeps its address.
@@ -55,11 +26,16 @@ typedef struct {
 
 // Empty, at revision 0.
 Policy *policy_new(const char *project, Regime regime, const Platform *platform);
+// A copy that shares every table, for a draft.
+Policy *policy_copy(const Policy *policy);
+// For a draft whose settings changed.
+void policy_update_sandbox(Policy *policy);
 Policy *policy_ref(const Policy *policy);
 void policy_unref(Policy *policy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Policy, policy_unref)
 
 // Lookups return NULL where there is none; results live as long as the policy.
+const void *policy_lookup(const Policy *policy, Table table, const char *name);
 const Installed *policy_bundle(const Policy *policy, const char *name);
 const Installed *policy_bundle_of_kind(const Policy *policy, const char *kind);
 const Credential *policy_credential(const Policy *policy, const char *id);
@@ -76,6 +52,16 @@ GPtrArray *policy_list(const Policy *policy, Table table);
 const Sandbox *policy_sandbox(const Policy *policy, const Chain *chain);
 // Fills an empty patch with the project's own layer.
 void policy_patch(const Policy *policy, Patch *patch);
+
+// Where a setting is kept: a bundle's rule or, with no bundle, a key of the project's patch.
+typedef struct {
+    const char *bundle;
+    RuleKind kind;
+    const char *name; // the rule's value, or the dotted key
+} Slot;
+
+typedef void SettingVisitor(const Slot *slot, const Setting *setting, void *data);
+void policy_each_setting(const Policy *policy, SettingVisitor *visit, void *data);
 // When the next rule or setting lapses; 0 for never.
 int64_t policy_next_expiry(const Policy *policy);
 

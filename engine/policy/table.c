@@ -1,0 +1,50 @@
+#include "engine/policy/table.h"
+
+#include <stdlib.h>
+
+#include "base/text.h"
+#include "engine/policy/credential.h"
+#include "engine/policy/installed.h"
+#include "engine/policy/schedule.h"
+
+typedef void *Acquire(const void *value);
+
+static const struct {
+    Acquire *acquire;
+    GDestroyNotify release;
+} ownership[TABLE_COUNT] = {
+    [TABLE_BUNDLES] = {(Acquire *)installed_ref, (GDestroyNotify)installed_unref},
+    [TABLE_TAMPERED] = {(Acquire *)installed_ref, (GDestroyNotify)installed_unref},
+    [TABLE_KINDS] = {(Acquire *)g_strdup, g_free},
+    [TABLE_SETTINGS] = {(Acquire *)setting_ref, (GDestroyNotify)setting_unref},
+    [TABLE_CREDENTIALS] = {(Acquire *)credential_ref, (GDestroyNotify)credential_unref},
+    [TABLE_PIPELINES] = {(Acquire *)pipeline_ref, (GDestroyNotify)pipeline_unref},
+    [TABLE_SCHEDULES] = {(Acquire *)schedule_ref, (GDestroyNotify)schedule_unref},
+    [TABLE_UNDO] = {(Acquire *)json_incref, (GDestroyNotify)json_decref},
+};
+
+GHashTable *table_new(Table table, GHashTable *original) {
+    GHashTable *entries =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, ownership[table].release);
+    if (!original)
+        return entries;
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, original);
+    for (void *name, *value; g_hash_table_iter_next(&iterator, &name, &value);)
+        table_put(table, entries, name, value);
+    return entries;
+}
+
+void table_put(Table table, GHashTable *entries, const char *name, const void *value) {
+    if (value)
+        g_hash_table_insert(entries, g_strdup(name), ownership[table].acquire(value));
+    else
+        g_hash_table_remove(entries, name);
+}
+
+const char **table_names(GHashTable *entries) {
+    guint count;
+    const char **names = (const char **)g_hash_table_get_keys_as_array(entries, &count);
+    qsort(names, count, sizeof *names, text_compare_elements);
+    return names;
+}

@@ -1,0 +1,24 @@
+// The tables that a policy is made of.
+#pragma once
+
+#include <glib.h>
+
+// Each is a table keyed by name. The comments give the type of its values.
+typedef enum {
+    TABLE_BUNDLES,     // Installed, each with a package
+    TABLE_TAMPERED,    // Installed, none with a package
+    TABLE_KINDS,       // a node kind -> the name of the bundle that provides it
+    TABLE_SETTINGS,    // a dotted sandbox key -> Setting
+    TABLE_CREDENTIALS, // Credential
+    TABLE_PIPELINES,   // Pipeline
+    TABLE_SCHEDULES,   // Schedule
+    TABLE_UNDO,        // a revision -> the JSON of what it replaced
+    TABLE_COUNT,
+} Table;
+
+// An empty table, or a copy of `original`, that owns a reference to each value.
+GHashTable *table_new(Table table, GHashTable *original);
+// Takes a reference of its own; NULL removes the entry.
+void table_put(Table table, GHashTable *entries, const char *name, const void *value);
+// The keys of any table keyed by text, sorted. Free the list alone, with g_free().
+const char **table_names(GHashTable *entries);
