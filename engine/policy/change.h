@@ -45,8 +45,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Change, change_free)
 
 const char *change_op_name(ChangeOp op);
 
+enum { CHANGES_LIMIT = 100000 };
+
 // An array that owns its changes.
 GPtrArray *changes_new(void);
 // Checks the shape only; whether a change can be made is for preview.h.
 GPtrArray *changes_from_json(const json_t *array, Error **error);
+// For the fixes that the engine proposes, so it writes the text fields alone.
 json_t *changes_to_json(const GPtrArray *changes);

@@ -1,5 +1,7 @@
 #include "engine/policy/draft.h"
 
+#include <string.h>
+
 // Tables are shared with the base until they are first written to.
 struct Draft {
     Policy *policy;
@@ -22,6 +24,12 @@ void draft_free(Draft *draft) {
 
 const Policy *draft_policy(const Draft *draft) {
     return draft->policy;
+}
+
+Policy *draft_snapshot(Draft *draft) {
+    memset(draft->owns_table, 0, sizeof draft->owns_table);
+    g_hash_table_remove_all(draft->own_bundles);
+    return policy_copy(draft->policy);
 }
 
 Policy *draft_finish(Draft *draft, int64_t revision) {
@@ -79,18 +87,21 @@ static GHashTable *writable_rules(Draft *draft, const Installed *current, RuleKi
     return installed->rules[kind];
 }
 
-void draft_put_rule(Draft *draft, const char *bundle, RuleKind kind, const char *value,
-                    const Setting *rule) {
-    const Installed *current = policy_any_bundle(draft->policy, bundle);
-    if (current && !setting_equal(installed_rule(current, kind, value), rule))
-        table_put(TABLE_SETTINGS, writable_rules(draft, current, kind), value, rule);
+bool draft_put_slot(Draft *draft, const Slot *slot, const Setting *setting) {
+    const Installed *installed = policy_any_bundle(draft->policy, slot->bundle);
+    if ((slot->bundle && !installed) || setting_equal(policy_slot(draft->policy, slot), setting))
+        return false;
+    if (installed)
+        table_put(TABLE_SETTINGS, writable_rules(draft, installed, slot->kind), slot->name,
+                  setting);
+    else
+        draft_put(draft, TABLE_SETTINGS, slot->name, setting);
+    return true;
 }
 
-void draft_put_slot(Draft *draft, const Slot *slot, const Setting *setting) {
-    if (slot->bundle)
-        draft_put_rule(draft, slot->bundle, slot->kind, slot->name, setting);
-    else if (!setting_equal(policy_lookup(draft->policy, TABLE_SETTINGS, slot->name), setting))
-        draft_put(draft, TABLE_SETTINGS, slot->name, setting);
+void draft_put_rule(Draft *draft, const char *bundle, RuleKind kind, const char *value,
+                    const Setting *rule) {
+    draft_put_slot(draft, &(Slot){bundle, kind, value}, rule);
 }
 
 typedef struct {

@@ -11,6 +11,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Draft, draft_free)
 
 // The edits so far. What it holds may be replaced by the next edit.
 const Policy *draft_policy(const Draft *draft);
+// The edits so far, as a policy that later edits leave alone. It is the caller's.
+Policy *draft_snapshot(Draft *draft);
 // The finished policy, which is the caller's. The draft can then only be freed.
 Policy *draft_finish(Draft *draft, int64_t revision);
 
@@ -22,7 +24,8 @@ void draft_put_bundle(Draft *draft, const char *name, const Installed *installed
 // Does nothing if there is no such bundle.
 void draft_put_rule(Draft *draft, const char *bundle, RuleKind kind, const char *value,
                     const Setting *rule);
-void draft_put_slot(Draft *draft, const Slot *slot, const Setting *setting);
+// Returns whether that changed anything.
+bool draft_put_slot(Draft *draft, const Slot *slot, const Setting *setting);
 
 // The next revision of `base`, in which every rule and setting that expired by `now` fell back.
 Policy *draft_expire(const Policy *base, int64_t now);

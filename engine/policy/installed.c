@@ -90,7 +90,7 @@ Installed *installed_new_listing(const char *name, const char *const *hosts) {
 }
 
 Installed *installed_copy(const Installed *installed) {
-    Installed *copy = g_atomic_rc_box_dup(sizeof *installed, installed);
+    Installed *copy = g_atomic_rc_box_dup(sizeof *installed, (Installed *)installed);
     copy->name = g_strdup(installed->name);
     copy->version = g_strdup(installed->version);
     copy->digest = g_strdup(installed->digest);

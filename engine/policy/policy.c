@@ -12,7 +12,7 @@ Policy *policy_new(const char *project, Regime regime, const Platform *platform)
 }
 
 Policy *policy_copy(const Policy *policy) {
-    Policy *copy = g_atomic_rc_box_dup(sizeof *policy, policy);
+    Policy *copy = g_atomic_rc_box_dup(sizeof *policy, (Policy *)policy);
     copy->project = g_strdup(policy->project);
     for (Table table = 0; table < TABLE_COUNT; table++)
         g_hash_table_ref(copy->tables[table]);
@@ -111,6 +111,13 @@ void policy_patch(const Policy *policy, Patch *patch) {
         const Setting *setting = policy_setting(policy, key);
         patch->values[key] = setting ? json_incref(setting->value) : NULL;
     }
+}
+
+const Setting *policy_slot(const Policy *policy, const Slot *slot) {
+    if (!slot->bundle)
+        return policy_lookup(policy, TABLE_SETTINGS, slot->name);
+    const Installed *installed = policy_any_bundle(policy, slot->bundle);
+    return installed ? installed_rule(installed, slot->kind, slot->name) : NULL;
 }
 
 static void visit_settings(GHashTable *settings, Slot slot, SettingVisitor *visit, void *data) {

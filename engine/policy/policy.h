@@ -60,6 +60,9 @@ typedef struct {
     const char *name; // the rule's value, or the dotted key
 } Slot;
 
+// NULL where the slot is empty, or its bundle is not installed.
+const Setting *policy_slot(const Policy *policy, const Slot *slot);
+
 typedef void SettingVisitor(const Slot *slot, const Setting *setting, void *data);
 void policy_each_setting(const Policy *policy, SettingVisitor *visit, void *data);
 // When the next rule or setting lapses; 0 for never.

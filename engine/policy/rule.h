@@ -1,0 +1,25 @@
+// What each kind of rule may hold, and what it means in words.
+#pragma once
+
+#include "engine/policy/policy.h"
+
+// The one spelling of a rule's value; the caller frees it.
+char *rule_fold(const Policy *policy, RuleKind kind, const char *text, Error **error);
+// Fails, with the reason, if granting the folded value could have no effect.
+bool rule_check_grant(const Policy *policy, const Installed *installed, RuleKind kind,
+                      const char *value, Error **error);
+// Whether the pipeline or the secret that the rule names is gone.
+bool rule_is_orphaned(const Policy *policy, RuleKind kind, const char *value);
+
+// Whether a rule outlives an upgrade to other bytes, which have these capabilities.
+bool rule_survives_upgrade(RuleKind kind, const char *value, const Setting *rule,
+                           CapabilitySet capabilities);
+// Fills in `grants_kept` and `grants_dropped`, where the review is of an upgrade of `installed`.
+void rule_annotate_review(const Installed *installed, json_t *review);
+
+// "crm can reach api.crm.test", as a new string.
+char *rule_describe_opening(const Slot *slot);
+// The operator's denials that cover a host or pattern. Free the array; the strings are borrowed.
+GPtrArray *rule_denials_of(const Installed *installed, const char *host);
+// The reverse of capabilities_json().
+CapabilitySet rule_read_capabilities(const json_t *names);

@@ -1,0 +1,62 @@
+#include "engine/policy/undo.h"
+
+#include <inttypes.h>
+
+#include "engine/policy/diff.h"
+
+enum { UNDO_DEPTH = 100 };
+
+// Rules that came or went with their bundle belong to that consent, which cannot be undone.
+static json_t *replaced_settings(const GArray *differences) {
+    g_autoptr(GHashTable) consents = g_hash_table_new(g_str_hash, g_str_equal);
+    json_t *replaced = json_array();
+    for (guint i = 0; i < differences->len; i++) {
+        const Difference *difference = &g_array_index(differences, Difference, i);
+        const Slot *slot = &difference->slot;
+        if (difference->table == TABLE_BUNDLES)
+            g_hash_table_add(consents, (char *)slot->name);
+        else if (difference->table == TABLE_SETTINGS &&
+                 !(slot->bundle && g_hash_table_contains(consents, slot->bundle)))
+            json_array_append_new(replaced, slot_to_json(slot, difference->before));
+    }
+    return replaced;
+}
+
+void undo_remember(Draft *draft, const Policy *base) {
+    g_autoptr(GArray) differences = diff_policies(base, draft_policy(draft));
+    g_autoptr(json_t) replaced = replaced_settings(differences);
+    if (json_array_size(replaced) == 0)
+        return;
+    // Padded, so that the order of names is the order of revisions.
+    g_autofree char *name = g_strdup_printf("%019" PRId64, base->revision + 1);
+    draft_put(draft, TABLE_UNDO, name, replaced);
+    if (g_hash_table_size(base->tables[TABLE_UNDO]) >= UNDO_DEPTH) {
+        g_autofree const char **names = table_names(base->tables[TABLE_UNDO]);
+        draft_put(draft, TABLE_UNDO, names[0], NULL);
+    }
+}
+
+// Whether that changed anything: a grant may have expired, or its bundle gone.
+static bool restore(Draft *draft, const json_t *replaced, int64_t now) {
+    bool changed = false;
+    for (size_t i = 0; i < json_array_size(replaced); i++) {
+        Slot slot;
+        g_autoptr(Setting) setting = NULL;
+        if (slot_from_json(json_array_get(replaced, i), &slot, &setting))
+            changed |= draft_put_slot(draft, &slot, setting_at(setting, now));
+    }
+    return changed;
+}
+
+bool undo_latest(Draft *draft, int64_t now, Error **error) {
+    g_autoptr(Policy) policy = draft_snapshot(draft);
+    g_autofree const char **names = table_names(policy->tables[TABLE_UNDO]);
+    for (guint i = g_strv_length((GStrv)names); i-- > 0;) {
+        draft_put(draft, TABLE_UNDO, names[i], NULL);
+        if (restore(draft, policy_lookup(policy, TABLE_UNDO, names[i]), now))
+            return true;
+    }
+    return error_set(error, ERROR_INPUT,
+                     "project '%s' has no change to its sandbox or its grants left to undo",
+                     policy->project);
+}
