@@ -1,6 +1,7 @@
 // The store itself, and its ledger: history, verification, export and backup.
 #include "engine/api/areas.h"
 
+#include "engine/api/ledger_evidence.h"
 #include "engine/store/commit.h"
 
 enum { MAX_HISTORY = 10000 };
@@ -61,6 +62,10 @@ static void summarize(Engine *engine, const char *project, json_t *summary) {
 
 static const Route routes[] = {
     {"GET", "/v1/history", ROLE_VIEWER, get_history},
+    {"GET", "/v1/ledger/head", ROLE_VIEWER, ledger_get_head},
+    {"POST", "/v1/ledger/verify", ROLE_VIEWER, ledger_post_verify},
+    {"GET", "/v1/ledger/export", ROLE_VIEWER, ledger_get_export},
+    {"POST", "/v1/ledger/backup", 0, ledger_post_backup},
     {0},
 };
 

@@ -9,6 +9,7 @@
 #define OP_TRAFFIC "traffic"
 #define OP_UNRECORDED "unrecorded"
 #define OP_DAMAGE "damage"
+#define OP_RESTORE "restore"
 #define ACTOR_ENGINE "engine"
 
 // The condition that lets a query on `record` use that index.

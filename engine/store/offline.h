@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 
-// Puts a backup in place of the store in `folder`. What was there moves to a folder beside it.
+// Puts a backup in place of the store in `folder`. What was there moves to FOLDER.replaced-*.
 bool store_restore(const char *folder, const char *backup, Error **error);
 
 // Checks a file from `ledger export`, giving a report like that of POST /v1/ledger/verify.

@@ -113,6 +113,14 @@ void store_wait(Store *store) {
     writer_wait(store->writer);
 }
 
+void store_seal(Store *store, StoreDone *done, void *data) {
+    writer_add_task(store->writer, &(Task){.done = done, .data = data, .seal = true});
+}
+
+void store_record_counts(Store *store) {
+    meter_flush(store->meter);
+}
+
 StoreStatus store_status(Store *store, const char *project) {
     StoreStatus status = {0};
     writer_report(store->writer, &status);

@@ -44,6 +44,11 @@ void store_sync(Store *store, StoreDone *done, void *data);
 // The same, blocking. Any thread but the loop's may wait; the loop's only where nothing is served.
 void store_wait(Store *store);
 
+// Like store_sync(), and signs a checkpoint over any refusals that have none.
+void store_seal(Store *store, StoreDone *done, void *data);
+// Queues the record of admitted traffic now, ahead of its period.
+void store_record_counts(Store *store);
+
 typedef struct {
     int64_t refusals;   // that the project has stored
     int64_t pruned;     // that retention took from the project

@@ -28,6 +28,7 @@ struct Writer {
     int waiters;
     int64_t unrecorded;
     char *trouble;
+    Link head;
     bool stopping;
 
     // The thread's own. Times are g_get_monotonic_time().
@@ -220,6 +221,7 @@ static void *run_writer(void *data) {
         loop_post(writer->loop, deliver, write_round(writer, tasks));
 
         g_mutex_lock(&writer->lock);
+        writer->head = writer->ledger->head;
         writer->rounds_ended++;
         g_cond_broadcast(&writer->round_ended);
     }
@@ -312,6 +314,13 @@ void writer_wait(Writer *writer) {
     for (int64_t round = writer->rounds_begun + queued; writer->rounds_ended < round;)
         await_round(writer);
     g_mutex_unlock(&writer->lock);
+}
+
+Link writer_head(Writer *writer) {
+    g_mutex_lock(&writer->lock);
+    Link head = writer->head;
+    g_mutex_unlock(&writer->lock);
+    return head;
 }
 
 void writer_report(Writer *writer, StoreStatus *status) {

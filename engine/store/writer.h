@@ -32,5 +32,8 @@ void writer_add_refusals(Writer *writer, const Refusal *refusals, size_t count, 
 // Blocks until all that was queued has been attempted.
 void writer_wait(Writer *writer);
 
+// The latest record that is known to be committed.
+Link writer_head(Writer *writer);
+
 // Fills in `unrecorded` and `trouble`.
 void writer_report(Writer *writer, StoreStatus *status);
