@@ -39,8 +39,11 @@ Claim instance_claim(Error **error) {
             error_set_errno(error, ERROR_FAILED, "cannot lock %s", path);
             return CLAIM_FAILED;
         }
-        if (engine_answers())
+        if (engine_answers()) {
+            error_set(error, ERROR_CONFLICT,
+                      "an engine is already running; stop it first with `cordon engine stop`");
             return CLAIM_TAKEN;
+        }
     }
     // The number is a convenience, and a full disk must not keep the engine from starting.
     if (ftruncate(fd, 0) == 0)

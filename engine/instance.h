@@ -6,7 +6,7 @@
 typedef enum { CLAIM_WON, CLAIM_TAKEN, CLAIM_FAILED } Claim;
 
 // Takes the lock for the life of this process. An engine that is starting or stopping is waited
-// for; CLAIM_TAKEN means that another one answers on the socket.
+// for; CLAIM_TAKEN means that another one answers on the socket, and sets the error too.
 Claim instance_claim(Error **error);
 
 // Returns in a new session. The first process stays until instance_announce(), then exits 0; if

@@ -14,6 +14,7 @@
 #include "engine/api/areas.h"
 #include "engine/api/server.h"
 #include "engine/instance.h"
+#include "engine/maintenance.h"
 
 typedef struct {
     bool daemon;
@@ -22,7 +23,9 @@ typedef struct {
 } Launch;
 
 static void print_help(void) {
-    puts("usage: cordond [--daemon] [--save] [FLAG...]\n\n"
+    puts("usage: cordond [--daemon] [--save] [FLAG...]\n"
+         "       cordond --restore BACKUP\n"
+         "       cordond --verify-export FILE [--head FILE]\n\n"
          "cordon's engine. Flags add to the settings in cordond.conf.\n");
     config_print_flags();
     puts("  --daemon                  detach once the engine answers\n"
@@ -109,9 +112,7 @@ static bool launch_engine(char **argv, Error **error) {
         return false;
     Claim claim = instance_claim(error);
     if (claim == CLAIM_TAKEN)
-        return (launch.daemon && !launch.has_flags) ||
-               error_set(error, ERROR_CONFLICT,
-                         "an engine is already running; stop it first with `cordon engine stop`");
+        return launch.daemon && !launch.has_flags;
     if (claim == CLAIM_FAILED)
         return false;
     curl_global_init(CURL_GLOBAL_DEFAULT);
@@ -131,7 +132,7 @@ int main(G_GNUC_UNUSED int argc, char **argv) {
     }
     prepare_process();
     g_autoptr(Error) error = NULL;
-    if (launch_engine(argv, &error))
+    if (maintenance_is_wanted(argv) ? maintenance_run(argv, &error) : launch_engine(argv, &error))
         return 0;
     g_autofree char *message = text_safe(error->message);
     fprintf(stderr, "cordond: %s\n", message);

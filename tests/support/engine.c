@@ -15,6 +15,7 @@ typedef struct TestEngineState {
     CURL *curl;
     ApiReply replies[KEPT_REPLIES];
     size_t calls;
+    bool borrowed; // the engine is another's to stop
 } TestEngineState;
 
 TestEngine *test_engine_new(void) {
@@ -66,6 +67,14 @@ TestEngine *test_engine_start(void) {
     return engine;
 }
 
+TestEngine *test_engine_caller(const TestEngine *engine) {
+    TestEngine *caller = test_engine_new();
+    g_free(caller->socket);
+    caller->socket = g_strdup(engine->socket);
+    caller->state->borrowed = true;
+    return caller;
+}
+
 void test_engine_stop(TestEngine *engine) {
     g_autoptr(Process) process = g_steal_pointer(&engine->process);
     if (process->pid > 0) {
@@ -82,7 +91,7 @@ void test_engine_kill(TestEngine *engine) {
 void test_engine_free(TestEngine *engine) {
     if (engine->process)
         test_engine_stop(engine);
-    pid_t detached = answering_pid(engine);
+    pid_t detached = engine->state->borrowed ? 0 : answering_pid(engine);
     if (detached > 0)
         kill(detached, SIGKILL);
     for (size_t i = 0; i < KEPT_REPLIES; i++) {

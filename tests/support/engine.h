@@ -17,6 +17,8 @@ TestEngine *test_engine_new(void);
 void test_engine_launch(TestEngine *engine, const char *flags, ...) G_GNUC_PRINTF(2, 3);
 // Both at once, without flags.
 TestEngine *test_engine_start(void);
+// Another connection to the same engine, for API calls from another thread.
+TestEngine *test_engine_caller(const TestEngine *engine);
 // SIGTERM. It must exit 0, which under the sanitizers means that it leaked nothing.
 void test_engine_stop(TestEngine *engine);
 void test_engine_kill(TestEngine *engine);
