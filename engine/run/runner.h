@@ -4,12 +4,12 @@
 #include "base/json.h"
 #include "engine/config.h"
 #include "engine/loop/loop.h"
+#include "engine/policy/policy.h"
+#include "engine/policy/refusal.h"
 
 typedef struct Runner Runner;
 typedef struct Run Run;
 struct Gate;
-struct Policy;
-struct Refusal;
 struct State;
 struct Store;
 
@@ -21,16 +21,16 @@ typedef struct {
     struct Gate *gate;
 } RunnerSetup;
 
-Runner *runner_new(const RunnerSetup *setup);
-// Cancels every run, calling its `done`.
+Runner *runner_new(const RunnerSetup *setup, Error **error);
+// Runs in progress are dropped without their callback.
 void runner_free(Runner *runner);
 
 // Runs under a policy that is not in force, and leaves no mark on the project: its refusals go to
 // `refused` alone, and nothing is counted, observed or held against a breaker.
 typedef struct {
-    struct Policy *policy;
-    const char *folder; // stands in for the project's files
-    void (*refused)(const struct Refusal *refusal, void *data);
+    const Policy *policy;
+    const char *folder; // stands in for the project's folder
+    void (*refused)(const Refusal *refusal, void *data);
     void *data;
 } Rehearsal;
 
@@ -64,6 +64,7 @@ typedef struct {
     const char *pin;
     json_t *payload;
     const Error *error; // NULL for RUN_OK
+    json_t *breach;     // {limit, cap, observed} for RUN_LIMITED, else NULL
 } RunResult;
 
 typedef void RunDone(const RunResult *result, void *data);
@@ -72,7 +73,7 @@ typedef void RunDone(const RunResult *result, void *data);
 // call, and the run is gone after it.
 Run *runner_start(Runner *runner, const RunRequest *request, RunDone *done, void *data,
                   Error **error);
-// Stops the run's work at once. Its `done` follows.
+// Stops the run's work at once. Observers hear of it, and `done` is not called.
 void run_cancel(Run *run);
 
 // Tells of every run that ends, for as long as the runner lives.

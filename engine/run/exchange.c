@@ -1,0 +1,387 @@
+#include "engine/run/exchange.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/version.h"
+#include "engine/policy/dispatch.h"
+#include "engine/policy/egress.h"
+#include "engine/run/limit.h"
+#include "engine/state/state.h"
+#include "engine/store/traffic.h"
+
+enum {
+    MAX_REDIRECTS = 10,
+    INLINE_DECODE_BYTES = 64 << 10, // a larger reply is decoded off the loop
+};
+
+// What lasts for one request of the exchange.
+typedef struct {
+    Target *target;
+    struct curl_slist *headers, *connect_to;
+    Refusal *refusal;     // of the first address that was turned down
+    bool address_allowed; // whether any was not
+    Reply *reply;
+    char why[CURL_ERROR_SIZE];
+} Hop;
+
+typedef struct {
+    Task *task;
+    ExchangeOptions options;
+    int64_t deadline; // by the steady clock; 0 for none
+    Outbound *outbound;
+    GStrv credentials; // that bind it, to the last redirect
+    CURL *easy;
+    uint16_t redirects;
+    bool secured; // an earlier hop used TLS
+    Hop hop;
+} Exchange;
+
+static Runner *runner_of(const Exchange *exchange) {
+    return exchange->task->run->runner;
+}
+
+static Egress egress_of(const Exchange *exchange) {
+    return (Egress){task_caller(exchange->task), (const char *const *)exchange->credentials,
+                    exchange->redirects, exchange->options.from_script};
+}
+
+static void hop_clear(Hop *hop) {
+    g_clear_pointer(&hop->target, target_free);
+    g_clear_pointer(&hop->refusal, refusal_free);
+    g_clear_pointer(&hop->reply, reply_free);
+    curl_slist_free_all(hop->headers);
+    curl_slist_free_all(hop->connect_to);
+    *hop = (Hop){0};
+}
+
+static void exchange_free(void *data) {
+    Exchange *exchange = data;
+    transfer_cancel(runner_of(exchange)->transfers, exchange->easy);
+    curl_easy_cleanup(exchange->easy);
+    hop_clear(&exchange->hop);
+    outbound_free(exchange->outbound);
+    g_strfreev(exchange->credentials);
+    g_free(exchange);
+}
+
+// Takes the error, and frees the exchange.
+static void fail(Exchange *exchange, const char *cause, Error *error) {
+    const ExchangeOptions *options = &exchange->options;
+    options->done(exchange->task, &(ExchangeResult){NULL, error, cause}, options->data);
+    error_free(error);
+    task_release(exchange->task, exchange);
+}
+
+static void refuse(Exchange *exchange, Refusal *refusal) {
+    fail(exchange, NULL, run_record(exchange->task->run, refusal));
+}
+
+static void fail_transport(Exchange *exchange, const char *cause, const char *why) {
+    g_autofree char *safe = redact_text(vault_redactor(exchange->task->run->vault), why);
+    Error *error = NULL;
+    error_set(&error, ERROR_FAILED, "request to %s failed: %s", exchange->hop.target->host, safe);
+    fail(exchange, cause, error);
+}
+
+static bool admit_address(Exchange *exchange, const Address *address) {
+    if (exchange->task->ended)
+        return false;
+    Hop *hop = &exchange->hop;
+    Egress egress = egress_of(exchange);
+    g_autoptr(Refusal) refusal =
+        egress_check_address(run_policy(exchange->task->run), &egress, hop->target, address);
+    hop->address_allowed |= !refusal;
+    if (!refusal)
+        return true;
+    if (!hop->refusal)
+        hop->refusal = g_steal_pointer(&refusal);
+    return false;
+}
+
+static curl_socket_t open_socket(void *data, curlsocktype purpose G_GNUC_UNUSED,
+                                 struct curl_sockaddr *to) {
+    Address address;
+    if (!address_from_socket(&to->addr, &address) || !admit_address(data, &address))
+        return CURL_SOCKET_BAD;
+    return socket(to->family, to->socktype | SOCK_CLOEXEC, to->protocol);
+}
+
+static void count_traffic(const Exchange *exchange, const Address *address) {
+    const Task *task = exchange->task;
+    if (run_is_rehearsal(task->run))
+        return;
+    g_autofree char *private =
+        address_scope(address) == ADDRESS_PUBLIC ? NULL : address_format(address);
+    Traffic traffic = {task->run->project,
+                       chain_names(task->scope->chain),
+                       exchange->hop.target->host,
+                       exchange->hop.target->port,
+                       private,
+                       (const char *const *)exchange->credentials};
+    store_count_traffic(runner_of(exchange)->setup.store, &traffic);
+}
+
+// The last word before a byte is sent. A kept connection opens no socket, and the policy may have
+// changed while a new one was being made.
+static int check_connection(void *data, char *ip, char *local_ip G_GNUC_UNUSED, int port,
+                            int local_port G_GNUC_UNUSED) {
+    Exchange *exchange = data;
+    Hop *hop = &exchange->hop;
+    g_autoptr(Target) peer = target_from_host(ip, (uint16_t)port, NULL);
+    if (exchange->task->ended || !peer || !peer->is_literal)
+        return CURL_PREREQFUNC_ABORT;
+    Egress egress = egress_of(exchange);
+    g_clear_pointer(&hop->refusal, refusal_free);
+    hop->address_allowed = false;
+    hop->refusal = egress_check_target(run_policy(exchange->task->run), &egress, hop->target);
+    if (hop->refusal || !admit_address(exchange, &peer->address))
+        return CURL_PREREQFUNC_ABORT;
+    count_traffic(exchange, &peer->address);
+    return CURL_PREREQFUNC_OK;
+}
+
+static size_t take_header(char *line, size_t one G_GNUC_UNUSED, size_t size, void *data) {
+    Exchange *exchange = data;
+    return reply_add_header_line(exchange->hop.reply, line, size) ? size : CURL_WRITEFUNC_ERROR;
+}
+
+static size_t take_body(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void *data) {
+    Exchange *exchange = data;
+    GString *body = exchange->hop.reply->bytes;
+    curl_off_t announced = -1;
+    curl_easy_getinfo(exchange->easy, CURLINFO_CONTENT_LENGTH_DOWNLOAD_T, &announced);
+    int64_t observed = MAX((int64_t)(body->len + size), announced);
+    if (exchange->task->ended || !limit_check(exchange->task, SANDBOX_BODY_BYTES, observed))
+        return CURL_WRITEFUNC_ERROR;
+    g_string_append_len(body, bytes, (gssize)size);
+    return size;
+}
+
+typedef struct {
+    ExchangeOptions options;
+    Reply *reply;
+    Redactor *redactor;
+    int64_t memory_cap, cost;
+} Decoding;
+
+static void decode(void *data) {
+    Decoding *decoding = data;
+    decoding->cost = reply_decode(decoding->reply, decoding->options.form, decoding->redactor,
+                                  decoding->memory_cap);
+}
+
+static void on_decoded(Task *task, void *data) {
+    const Decoding *decoding = data;
+    if (!decoding->reply->body)
+        limit_breach(task, SANDBOX_MEMORY_BYTES, decoding->memory_cap, decoding->cost);
+    else if (limit_spend_memory(task, decoding->cost))
+        decoding->options.done(task, &(ExchangeResult){decoding->reply}, decoding->options.data);
+}
+
+static void decoding_free(void *data) {
+    Decoding *decoding = data;
+    reply_free(decoding->reply);
+    redactor_free(decoding->redactor);
+    g_free(decoding);
+}
+
+// A host may also hand back a secret that it was sent in an earlier run.
+static void protect_secrets_of(Run *run, const char *host) {
+    GHashTableIter each;
+    void *credential;
+    g_hash_table_iter_init(&each, run_policy(run)->tables[TABLE_CREDENTIALS]);
+    while (g_hash_table_iter_next(&each, NULL, &credential))
+        if (credential_admits(credential, host))
+            vault_protect(run->vault, credential);
+}
+
+static void deliver(Exchange *exchange) {
+    static const TaskJob job = {decode, on_decoded, decoding_free};
+    Task *task = exchange->task;
+    protect_secrets_of(task->run, exchange->hop.target->host);
+    Decoding *decoding = g_new(Decoding, 1);
+    *decoding = (Decoding){exchange->options, g_steal_pointer(&exchange->hop.reply),
+                           redactor_copy(vault_redactor(task->run->vault)),
+                           sandbox_number(task_sandbox(task), SANDBOX_MEMORY_BYTES)};
+    task_release(task, exchange);
+    if (decoding->reply->bytes->len > INLINE_DECODE_BYTES) {
+        task_offload(task, &job, decoding);
+        return;
+    }
+    decode(decoding);
+    on_decoded(task, decoding);
+    decoding_free(decoding);
+}
+
+static void send_hop(Exchange *exchange);
+
+static bool is_secure(const Target *target) {
+    return g_str_has_prefix(target->url, "https:");
+}
+
+static void follow(Exchange *exchange, const char *location) {
+    const Target *from = exchange->hop.target;
+    g_autoptr(Target) to = target_from_url(location, NULL);
+    bool same_host = to && g_str_equal(to->host, from->host);
+    if (exchange->redirects == MAX_REDIRECTS) {
+        fail_transport(exchange, "TRANSPORT", "too many redirects");
+        return;
+    }
+    outbound_redirect(exchange->outbound, exchange->hop.reply->status, location,
+                      same_host && to->port == from->port);
+    exchange->secured |= is_secure(from);
+    exchange->redirects++;
+    hop_clear(&exchange->hop);
+    send_hop(exchange);
+}
+
+static bool is_redirect(long status) {
+    return status == 301 || status == 302 || status == 303 || status == 307 || status == 308;
+}
+
+static void on_transferred(CURLcode result, void *data) {
+    Exchange *exchange = data;
+    Hop *hop = &exchange->hop;
+    if (exchange->task->ended)
+        return;
+    char *location = NULL;
+    curl_easy_getinfo(exchange->easy, CURLINFO_RESPONSE_CODE, &hop->reply->status);
+    curl_easy_getinfo(exchange->easy, CURLINFO_REDIRECT_URL, &location);
+    if (result != CURLE_OK && hop->refusal && !hop->address_allowed)
+        refuse(exchange, g_steal_pointer(&hop->refusal));
+    else if (result != CURLE_OK)
+        fail_transport(exchange, hop->reply->status ? "READ_BODY" : "TRANSPORT",
+                       *hop->why ? hop->why : curl_easy_strerror(result));
+    else if (location && is_redirect(hop->reply->status))
+        follow(exchange, location);
+    else
+        deliver(exchange);
+}
+
+static void set_guards(Exchange *exchange) {
+    CURL *easy = exchange->easy;
+    const RunnerSetup *setup = &runner_of(exchange)->setup;
+    // A proxy from the environment would be the only address that the guard ever saw.
+    curl_easy_setopt(easy, CURLOPT_PROXY, "");
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETFUNCTION, open_socket);
+    curl_easy_setopt(easy, CURLOPT_OPENSOCKETDATA, exchange);
+    curl_easy_setopt(easy, CURLOPT_PREREQFUNCTION, check_connection);
+    curl_easy_setopt(easy, CURLOPT_PREREQDATA, exchange);
+    // Secrets can be found only in a body that has been decompressed.
+    curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
+    if (setup->config->ca_file)
+        curl_easy_setopt(easy, CURLOPT_CAINFO, setup->config->ca_file);
+    const Address *resolved = state_resolve(setup->state, exchange->hop.target->host);
+    if (resolved) {
+        g_autofree char *address = address_format(resolved);
+        g_autofree char *rule = g_strconcat("::", address, NULL);
+        exchange->hop.connect_to = curl_slist_append(NULL, rule);
+        curl_easy_setopt(easy, CURLOPT_CONNECT_TO, exchange->hop.connect_to);
+    }
+}
+
+static void set_request(Exchange *exchange) {
+    CURL *easy = exchange->easy;
+    const Outbound *outbound = exchange->outbound;
+    Hop *hop = &exchange->hop;
+    hop->headers = curl_slist_append(NULL, "Expect:");
+    for (guint i = outbound->headers->len; i-- > 0;) {
+        // libcurl's append walks the whole list, so the list is built from its end.
+        struct curl_slist *header = curl_slist_append(NULL, outbound->headers->pdata[i]);
+        header->next = hop->headers;
+        hop->headers = header;
+    }
+    g_autofree char *agent = g_strconcat("cordon/", cordon_version, NULL);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, agent);
+    curl_easy_setopt(easy, CURLOPT_URL, hop->target->url);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, hop->headers);
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, outbound->method);
+    curl_easy_setopt(easy, CURLOPT_NOBODY, (long)g_str_equal(outbound->method, "HEAD"));
+    if (outbound->body) {
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)outbound->body->len);
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, outbound->body->str);
+    }
+}
+
+static void set_reply(Exchange *exchange) {
+    CURL *easy = exchange->easy;
+    exchange->hop.reply = reply_new();
+    curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, exchange->hop.why);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, take_header);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, exchange);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, take_body);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, exchange);
+    if (exchange->deadline)
+        curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS,
+                         (long)MAX(exchange->deadline - clock_steady_ms(), 1));
+}
+
+// A server that hosts many names goes by the Host header, so that name must be admitted too.
+static Refusal *check_host_header(const Policy *policy, const Egress *egress, const char *header) {
+    g_autofree char *url = g_strconcat("https://", header, NULL);
+    g_autoptr(Target) named = NULL;
+    return egress_check_url(policy, egress, url, &named);
+}
+
+static Refusal *check_hop(Exchange *exchange) {
+    const Policy *policy = run_policy(exchange->task->run);
+    const Outbound *outbound = exchange->outbound;
+    Egress egress = egress_of(exchange);
+    Refusal *refusal = egress_check_url(policy, &egress, outbound->url, &exchange->hop.target);
+    if (!refusal && outbound->host_header)
+        refusal = check_host_header(policy, &egress, outbound->host_header);
+    if (!refusal && outbound->carried->len > 0)
+        refusal = dispatch_check_use(policy, &egress.caller, CAPABILITY_CREDENTIAL);
+    return refusal;
+}
+
+static void send_hop(Exchange *exchange) {
+    Refusal *refusal = check_hop(exchange);
+    if (refusal) {
+        refuse(exchange, refusal);
+    } else if (exchange->secured && exchange->outbound->carried->len > 0 &&
+               !is_secure(exchange->hop.target)) {
+        fail_transport(exchange, "TRANSPORT", "a redirect would send a secret without TLS");
+    } else if (limit_spend_call(exchange->task)) {
+        curl_easy_reset(exchange->easy);
+        set_guards(exchange);
+        set_request(exchange);
+        set_reply(exchange);
+        transfer_start(runner_of(exchange)->transfers, exchange->easy, on_transferred, exchange);
+    }
+}
+
+static GStrv binding_credentials(const GPtrArray *carried, const GPtrArray *bound) {
+    g_autoptr(GStrvBuilder) ids = g_strv_builder_new();
+    for (guint i = 0; i < carried->len; i++)
+        g_strv_builder_add(ids, carried->pdata[i]);
+    for (guint i = 0; i < bound->len; i++)
+        g_strv_builder_add(ids, bound->pdata[i]);
+    return g_strv_builder_end(ids);
+}
+
+void exchange_start(Task *task, const HttpRequest *request, const ExchangeOptions *options) {
+    if (request->body && !limit_check(task, SANDBOX_BODY_BYTES, (int64_t)request->body->len))
+        return;
+    g_autoptr(Error) error = NULL;
+    Outbound *outbound = outbound_new(request, task->run->vault, run_policy(task->run), &error);
+    if (!outbound) {
+        options->done(task, &(ExchangeResult){NULL, error, "CONFIG"}, options->data);
+        return;
+    }
+    if (!outbound_has_header(outbound, "x-request-id"))
+        g_ptr_array_add(outbound->headers, g_strconcat("x-request-id: ", task->run->id, NULL));
+    Exchange *exchange = g_new(Exchange, 1);
+    *exchange = (Exchange){
+        .task = task,
+        .options = *options,
+        .deadline = options->timeout_ms ? clock_steady_ms() + options->timeout_ms : 0,
+        .outbound = outbound,
+        .credentials = binding_credentials(outbound->carried, task->scope->bound),
+        .easy = curl_easy_init(),
+    };
+    task_hold(task, exchange, exchange_free);
+    send_hop(exchange);
+}

@@ -1,0 +1,96 @@
+#include "engine/run/reply.h"
+
+#include <string.h>
+
+enum { MAX_HEADER_BYTES = 256 << 10 };
+
+Reply *reply_new(void) {
+    Reply *reply = g_new0(Reply, 1);
+    reply->headers = json_object();
+    reply->bytes = g_string_new(NULL);
+    return reply;
+}
+
+void reply_free(Reply *reply) {
+    json_decref(reply->headers);
+    json_decref(reply->body);
+    g_string_free(reply->bytes, TRUE);
+    g_free(reply);
+}
+
+json_t *json_of_bytes(const char *data, size_t size) {
+    json_t *text = json_stringn(data, size);
+    if (text)
+        return text;
+    g_autofree char *valid = g_utf8_make_valid(data, (gssize)size);
+    return json_string_nocheck(valid);
+}
+
+const char *reply_header(const Reply *reply, const char *name) {
+    const char *value = json_member_text(reply->headers, name);
+    return value ? value : "";
+}
+
+bool reply_add_header_line(Reply *reply, const char *line, size_t size) {
+    g_autofree char *text = g_utf8_make_valid(line, (gssize)size);
+    char *colon = strchr(text, ':');
+    if (g_str_has_prefix(text, "HTTP/")) {
+        json_object_clear(reply->headers); // those were an interim reply's
+    } else if (colon) {
+        g_autofree char *name = g_ascii_strdown(text, colon - text);
+        const char *earlier = reply_header(reply, name);
+        json_object_set_new(reply->headers, name,
+                            json_pack("s++", earlier, *earlier ? ", " : "", g_strstrip(colon + 1)));
+    }
+    reply->header_bytes += size;
+    return reply->header_bytes <= MAX_HEADER_BYTES;
+}
+
+// A few bytes of JSON can stand for a hundred of memory.
+static int64_t cost_as_json(const GString *text) {
+    static const uint8_t costs[256] = {
+        [','] = 40, [':'] = 80, ['['] = 120, ['{'] = 240, ['"'] = 32};
+    int64_t cost = 0;
+    for (const char *at = text->str, *end = at + text->len; at < end; at++) {
+        cost += costs[(unsigned char)*at];
+        if (*at == '"')
+            while (++at < end && *at != '"')
+                at += *at == '\\';
+    }
+    return cost;
+}
+
+static bool could_be_structured(const GString *text) {
+    const char *first = text->str + strspn(text->str, " \t\r\n\xef\xbb\xbf");
+    return *first == '{' || *first == '[';
+}
+
+static void redact_bytes(Reply *reply, const Redactor *redactor) {
+    if (redactor_is_empty(redactor))
+        return;
+    g_autoptr(GString) received = reply->bytes;
+    reply->bytes = g_string_sized_new(received->len);
+    redact_append(redactor, reply->bytes, received->str, received->len);
+}
+
+int64_t reply_decode(Reply *reply, ReplyForm form, const Redactor *redactor, int64_t memory_cap) {
+    int64_t cost = (int64_t)reply->bytes->len;
+    if (form == REPLY_JSON && could_be_structured(reply->bytes))
+        cost = MAX(cost, cost_as_json(reply->bytes));
+    if (cost > memory_cap)
+        return cost;
+
+    g_autoptr(json_t) headers = reply->headers;
+    reply->headers = redact_json(redactor, headers);
+    // Redacting after the parse keeps the structure, whatever a secret looks like.
+    g_autoptr(json_t) parsed =
+        form == REPLY_JSON ? json_parse(reply->bytes->str, reply->bytes->len, "reply", NULL) : NULL;
+    if (parsed) {
+        reply->body = redact_json(redactor, parsed);
+        return cost;
+    }
+    redact_bytes(reply, redactor);
+    reply->body =
+        form == REPLY_BYTES ? json_null() : json_of_bytes(reply->bytes->str, reply->bytes->len);
+    return cost;
+}
