@@ -13,14 +13,16 @@ typedef struct {
     const char *name;  // without the dashes
     const char *value; // its placeholder, such as "DURATION"; NULL for a switch
     const char *help;
-    bool repeats;
+    bool repeats, required;
 } Option;
 
 typedef enum {
-    ACTION_CHANGES = 1 << 0,    // refused when read-only; implied by `build`
-    ACTION_SHELL_ONLY = 1 << 1, // needs the terminal or standard output to itself
-    ACTION_NO_START = 1 << 2,   // the shell starts no engine for it
-    ACTION_PASS_REST = 1 << 3,  // the operands that end in "..." may look like options
+    ACTION_CHANGES = 1 << 0,      // refused when read-only; implied by `build`
+    ACTION_SHELL_ONLY = 1 << 1,   // needs the terminal or standard output to itself
+    ACTION_NO_START = 1 << 2,     // the shell starts no engine for it
+    ACTION_PASS_REST = 1 << 3,    // the operands that end in "..." may look like options
+    ACTION_PREVIEWS = 1 << 4,     // its handler calls invocation_propose(); implied by `build`
+    ACTION_OFFLINE_FILE = 1 << 5, // given an operand, it needs no engine
 } ActionTraits;
 
 typedef struct {
@@ -53,6 +55,7 @@ extern const ActionGroup action_groups[];
 // The action that the first words name. The error suggests the nearest.
 const Action *action_find(const char *const *words, Error **error);
 bool action_changes(const Action *action);
+bool action_previews(const Action *action);
 // "grant BUNDLE KIND VALUE [--for DURATION]"
 char *action_usage(const Action *action);
 // Usage, options and examples.
@@ -87,7 +90,9 @@ struct Frontend {
     Client *client;
     int width;
     bool read_only;
-    bool is_shell; // it owns standard input and output, so --json and "-" work
+    bool colour;    // the shell may colour standard output
+    bool is_shell;  // it owns standard input and output, so --json and "-" work
+    GQueue running; // its invocations; start it zeroed
 };
 
 // Runs a command given as words, without "cordon". This and action_apply() hold the one check of

@@ -32,11 +32,24 @@ void invocation_show_view(Invocation *invocation, const char *view, const char *
                           const char *filter);
 // With --json, prints the reply and returns true.
 bool invocation_print_json(Invocation *invocation, const void *reply);
+// An OnReply that does just that, and ends the run.
+void invocation_print_reply(void *invocation, const void *reply, const Error *error);
 
+// Previews the changes, asks, applies, and ends the run.
+void invocation_propose(Invocation *invocation, const Changes *changes);
+// `answered` gets the value unless the operator cancels, which ends the run.
+void invocation_ask_secret(Invocation *invocation, const char *label,
+                           void (*answered)(Invocation *invocation, const char *value));
+
+// Names the file in later errors about bad input, for an engine that sees only its contents.
+void invocation_blame(Invocation *invocation, const char *file);
 // Ends the run with this error.
 void invocation_fail(Invocation *invocation, ErrorKind kind, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+// Ends the run because the operator declined.
+void invocation_cancel(Invocation *invocation);
 // Ends the run if there is an error, and says whether it did.
 bool invocation_failed(Invocation *invocation, const Error *error);
 // Ends the run with this exit status and no message.
 void invocation_exit(Invocation *invocation, int status);
+int invocation_exit_status(const Invocation *invocation);

@@ -1,0 +1,120 @@
+#include "client/changes.h"
+
+#include "base/text.h"
+#include "client/shapes.h"
+
+struct Changes {
+    GPtrArray *items; // of Change, each a block of the model
+};
+
+static const char *const commands[] = {
+    [CHANGE_INSTALL] = "install",
+    [CHANGE_REMOVE] = "remove",
+    [CHANGE_SUSPEND] = "suspend",
+    [CHANGE_RESUME] = "resume",
+    [CHANGE_WITHHOLD] = "withhold",
+    [CHANGE_GRANT] = "grant",
+    [CHANGE_DENY] = "deny",
+    [CHANGE_REVOKE] = "revoke",
+    [CHANGE_PATCH_SET] = "patch set",
+    [CHANGE_PATCH_UNSET] = "patch unset",
+    [CHANGE_PATCH_IMPORT] = "patch import",
+    [CHANGE_UNDO] = "patch undo",
+    [CHANGE_CREDENTIAL_SET] = "credential set",
+    [CHANGE_CREDENTIAL_REMOVE] = "credential remove",
+    [CHANGE_PIPELINE_ADD] = "pipeline add",
+    [CHANGE_PIPELINE_REMOVE] = "pipeline remove",
+    [CHANGE_SCHEDULE_ADD] = "schedule add",
+    [CHANGE_SCHEDULE_REMOVE] = "schedule remove",
+    [CHANGE_PROJECT_ADD] = "project add",
+    [CHANGE_PEER_APPROVE] = "peer approve",
+    [CHANGE_PEER_REVOKE] = "peer revoke",
+};
+
+static void change_unref(void *change) {
+    model_unref(change);
+}
+
+Changes *changes_new(void) {
+    Changes *changes = g_new(Changes, 1);
+    changes->items = g_ptr_array_new_with_free_func(change_unref);
+    return changes;
+}
+
+void changes_free(Changes *changes) {
+    g_ptr_array_unref(changes->items);
+    g_free(changes);
+}
+
+static gboolean is_replaced_by(const void *earlier, const void *later) {
+    const Change *left = earlier, *right = later;
+    if (left->key && right->key)
+        return g_str_equal(left->key, right->key);
+    return left->op != CHANGE_UNDO && json_equal(model_source(left), model_source(right));
+}
+
+void changes_add(Changes *changes, const Change *change) {
+    g_autoptr(json_t) json = model_encode(&change_shape, change);
+    Change *copy = model_decode(&change_shape, json, NULL);
+    guint index = 0;
+    if (g_ptr_array_find_with_equal_func(changes->items, copy, is_replaced_by, &index))
+        changes_remove(changes, index);
+    g_ptr_array_add(changes->items, copy);
+}
+
+void changes_add_all(Changes *changes, const Changes *others) {
+    for (size_t i = 0; i < changes_count(others); i++)
+        changes_add(changes, changes_get(others, i));
+}
+
+size_t changes_count(const Changes *changes) {
+    return changes->items->len;
+}
+
+const Change *changes_get(const Changes *changes, size_t index) {
+    return changes->items->pdata[index];
+}
+
+void changes_remove(Changes *changes, size_t index) {
+    g_ptr_array_remove_index(changes->items, index);
+}
+
+static void add_word(GString *line, const char *option, const char *value) {
+    if (!value)
+        return;
+    g_autofree char *word = text_shell_word(value);
+    if (option)
+        g_string_append_printf(line, " --%s", option);
+    g_string_append_printf(line, " %s", word);
+}
+
+static void add_words(GString *line, const char *option, Strings values) {
+    for (size_t i = 0; i < values.count; i++)
+        add_word(line, option, values.items[i]);
+}
+
+static const char *option_for_kind(ChangeOp op) {
+    if (op == CHANGE_CREDENTIAL_SET)
+        return "kind";
+    return op == CHANGE_PEER_APPROVE ? "role" : NULL;
+}
+
+char *change_command(const Change *change) {
+    GString *line = g_string_new(commands[change->op]);
+    add_word(line, NULL, change->path);
+    add_word(line, NULL, change->bundle);
+    add_word(line, NULL, change->name);
+    add_word(line, NULL, change->key);
+    add_word(line, option_for_kind(change->op), change->kind);
+    add_word(line, NULL, change->value);
+    add_word(line, "every", change->every);
+    add_word(line, "digest", change->digest);
+    add_words(line, "withhold", change->withhold);
+    add_words(line, "host", change->hosts);
+    if (change->platform)
+        g_string_append(line, " --platform");
+    if (change->any_host)
+        g_string_append(line, " --any-host");
+    add_word(line, "for", change->duration);
+    return g_string_free(line, false);
+}
