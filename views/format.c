@@ -1,10 +1,8 @@
 #include "views/format.h"
 
-#include <string.h>
 #include <time.h>
 
 #include "base/clock.h"
-#include "base/text.h"
 #include "views/view.h"
 
 enum { SHORT_DIGEST = sizeof "sha256:" - 1 + 12, BAR_STEPS = 8 };
@@ -13,8 +11,18 @@ void add_counted(Line *line, Style style, int64_t count, const char *noun) {
     line_addf(line, style, "%s %s%s", text_count(count).text, noun, count == 1 ? "" : "s");
 }
 
-void add_count(Line *line, Style style, int64_t count) {
-    line_add(line, count ? style : STYLE_DIM, text_count(count).text);
+NumberText compact_count(int64_t count) {
+    NumberText out;
+    if (count < 10000)
+        g_snprintf(out.text, sizeof out.text, "%d", (int)count);
+    else if (count < 1000000)
+        g_snprintf(out.text, sizeof out.text, "%dk", (int)(count / 1000));
+    else if (count < 10000000)
+        g_snprintf(out.text, sizeof out.text, "%d.%dM", (int)(count / 1000000),
+                   (int)(count / 100000 % 10));
+    else
+        g_snprintf(out.text, sizeof out.text, "%" G_GINT64_FORMAT "M", count / 1000000);
+    return out;
 }
 
 void add_list(Line *line, Style style, Strings list) {
@@ -117,6 +125,53 @@ void add_sparkline(Line *line, Counts counts, int width) {
     }
     if (peak > 0)
         add_chart_row(line, (Counts){sums, bars}, peak, 0, 1);
+}
+
+const char *capability_title(Capability capability) {
+    static const char *const titles[CAPABILITY_COUNT] = {
+        [CAPABILITY_NETWORK] = "Network",   [CAPABILITY_FILESYSTEM] = "Filesystem",
+        [CAPABILITY_DATABASE] = "Database", [CAPABILITY_CREDENTIAL] = "Credential",
+        [CAPABILITY_PROCESS] = "Process",
+    };
+    return titles[capability];
+}
+
+void add_capabilities(Line *line, Style style, CapabilitySet set) {
+    const char *names[CAPABILITY_COUNT];
+    size_t count = 0;
+    for (int i = 0; i < CAPABILITY_COUNT; i++)
+        if (set.has[i])
+            names[count++] = capability_names[i];
+    if (count > 0)
+        add_list(line, style, (Strings){names, count});
+    else
+        line_add(line, STYLE_DIM, "nothing");
+}
+
+void add_more(Line *line, size_t shown, size_t count) {
+    if (count > shown)
+        line_addf(line, STYLE_DIM, " and %zu more", count - shown);
+}
+
+Line *more_line(size_t count) {
+    Line *line = line_new();
+    line_addf(line, STYLE_DIM, "and %s more", text_count((int64_t)count).text);
+    return line;
+}
+
+void page_field_joined(Page *page, const char *label, Style style, Strings list) {
+    if (list.count == 0)
+        return;
+    Line *line = line_new();
+    add_list(line, style, list);
+    page_field(page, label, line);
+}
+
+void page_field_changes(Page *page, const char *label, ChangeList changes) {
+    for (size_t i = 0; i < changes.count; i++) {
+        g_autofree char *command = change_command(&changes.items[i]);
+        page_field(page, i == 0 ? label : NULL, line_of(STYLE_ACCENT, command));
+    }
 }
 
 char *command_text(const char *const *words) {

@@ -1,7 +1,5 @@
 #include "views/page.h"
 
-#include <string.h>
-
 enum { USUAL_LABEL_WIDTH = 12 };
 
 Page *page_new(int width) {
@@ -48,6 +46,11 @@ void page_hang(Page *page, Line *prefix, Line *line) {
     }
     line_free(prefix);
     line_free(line);
+}
+
+void page_title(Page *page, Line *title) {
+    line_clip(title, page->width);
+    g_ptr_array_add(page->lines, title);
 }
 
 void page_bullet(Page *page, Style style, const char *text) {

@@ -25,6 +25,8 @@ void page_add(Page *page, Line *line);
 void page_addf(Page *page, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 // `prefix` starts the first line, and the others are indented to match.
 void page_hang(Page *page, Line *prefix, Line *line);
+// The first line of a detail, which is clipped instead.
+void page_title(Page *page, Line *title);
 void page_bullet(Page *page, Style style, const char *text);
 // A label and its value. A NULL label continues the field above.
 void page_field(Page *page, const char *label, Line *value);

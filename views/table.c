@@ -15,6 +15,11 @@ void cells_clear(Cells *cells) {
         g_clear_pointer(&cells->cell[i], line_free);
 }
 
+void cells_count(Cells *cells, int column, Style style, int64_t count) {
+    line_add(cells->cell[column], count ? style : STYLE_DIM, text_count(count).text);
+    cells->rank[column] = (double)count;
+}
+
 void table_init(Table *table, const Column *columns) {
     *table = (Table){.columns = columns};
     while (columns[table->count].title)

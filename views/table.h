@@ -27,6 +27,8 @@ typedef struct {
 void cells_init(Cells *cells);
 void cells_clear(Cells *cells);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cells, cells_clear)
+// Fills a cell with a count, which sorts as a number. Zero is dim.
+void cells_count(Cells *cells, int column, Style style, int64_t count);
 
 typedef struct {
     const Column *columns;

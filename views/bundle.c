@@ -1,0 +1,110 @@
+#include "views/bundle.h"
+
+#include <string.h>
+
+#include "base/clock.h"
+
+Line *package_title(const char *name, const char *version, const char *digest) {
+    Line *title = line_new();
+    line_addf(title, STYLE_STRONG, "%s %s", name, version);
+    add_separator(title);
+    add_digest(title, digest);
+    return title;
+}
+
+static void add_reason(Line *line, const Reason *reason, const char *owner) {
+    for (size_t i = 0; i < reason->path.count; i++) {
+        const Step *step = &reason->path.items[i];
+        if (i > 0)
+            line_add(line, STYLE_PLAIN, " > ");
+        if (*step->bundle && strcmp(step->bundle, owner) != 0)
+            line_addf(line, STYLE_STRONG, "%s: ", step->bundle);
+        line_addf(line, STYLE_PLAIN, "%s%s%s", step->function,
+                  *step->function && *step->node ? " > " : "", step->node);
+        if (i + 1 == reason->path.count && *step->kind)
+            line_addf(line, STYLE_DIM, *step->function || *step->node ? " (%s)" : "%s", step->kind);
+    }
+}
+
+void add_first_reason(Line *line, ReasonList reasons, Capability capability, const char *owner) {
+    size_t count = 0;
+    for (size_t i = 0; i < reasons.count; i++)
+        if (reasons.items[i].capability == capability && count++ == 0)
+            add_reason(line, &reasons.items[i], owner);
+    if (count > 1)
+        line_addf(line, STYLE_DIM, " +%zu more", count - 1);
+}
+
+void bundle_write_state(const Bundle *bundle, Page *page) {
+    static const char *const sentences[] = {
+        [BUNDLE_ACTIVE] = NULL,
+        [BUNDLE_SUSPENDED] = "Suspended: it runs nothing until it is resumed.",
+        [BUNDLE_TAMPERED] = "Its stored bytes no longer match the digest that was consented to, "
+                            "so it does not run. Install it again.",
+        [BUNDLE_DRIFTED] = "Its files no longer match the digest in Zebflow's lock.",
+    };
+    if (sentences[bundle->state])
+        page_addf(page, STYLE_DANGER, "%s", sentences[bundle->state]);
+    if (bundle->breaker_until > clock_wall_ms()) {
+        Line *line =
+            line_of(STYLE_DANGER, "Its breaker is open after repeated breaches of a limit: ");
+        add_countdown(line, bundle->breaker_until);
+        page_add(page, line);
+    }
+}
+
+static const Grant *host_grant(const Bundle *bundle, const char *host) {
+    for (size_t i = 0; i < bundle->grants.count; i++) {
+        const Grant *grant = &bundle->grants.items[i];
+        if (strcmp(grant->value, host) == 0 && strcmp(grant->kind, "host") == 0)
+            return grant;
+    }
+    return NULL;
+}
+
+void add_host_standing(Line *line, const Bundle *bundle, const HostUse *use) {
+    static const Style styles[] = {[HOST_DECLARED] = STYLE_PLAIN,
+                                   [HOST_GRANTED] = STYLE_ACCENT,
+                                   [HOST_DENIED] = STYLE_ACCENT,
+                                   [HOST_UNDECLARED] = STYLE_WARNING};
+    if (use->standing == HOST_UNDECLARED && use->refused > 0 && !bundle->any_host)
+        line_add(line, STYLE_DANGER, "REFUSED");
+    else
+        line_add(line, styles[use->standing], host_standing_names[use->standing]);
+    bool by_operator = use->standing == HOST_GRANTED || use->standing == HOST_DENIED;
+    const Grant *grant = by_operator ? host_grant(bundle, use->host) : NULL;
+    if (grant && grant->expires) {
+        line_add(line, STYLE_PLAIN, ", ");
+        add_countdown(line, grant->expires);
+    }
+}
+
+void add_host_traffic(Line *line, const HostUse *use) {
+    if (use->calls == 0 && use->refused == 0) {
+        line_add(line, STYLE_DIM, "never used");
+        return;
+    }
+    if (use->calls > 0)
+        add_counted(line, STYLE_PLAIN, use->calls, "call");
+    if (use->refused > 0)
+        line_addf(line, STYLE_DANGER, "%s%s refused", use->calls ? ", " : "",
+                  text_count(use->refused).text);
+    line_add(line, STYLE_DIM, ", last ");
+    add_age(line, STYLE_DIM, MAX(use->last_call, use->last_refused));
+}
+
+void add_capability_standing(Line *line, const View *view, const Bundle *bundle,
+                             Capability capability) {
+    const Summary *summary = view_summary(view);
+    if (bundle->withheld.has[capability])
+        line_add(line, STYLE_ACCENT, "withheld");
+    else if (summary && summary->engine == ENGINE_ZEBFLOW)
+        line_add(line, STYLE_WARNING, "disclosed");
+    else
+        line_add(line, STYLE_PLAIN, "enforced");
+}
+
+Outcome bundle_toggle_suspension(const Bundle *bundle) {
+    ChangeOp op = bundle->state == BUNDLE_SUSPENDED ? CHANGE_RESUME : CHANGE_SUSPEND;
+    return outcome_stage(&(Change){op, .bundle = bundle->name});
+}

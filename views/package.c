@@ -1,0 +1,93 @@
+// The Review view. Its subject is a package's absolute path, or an installed bundle's name.
+#include "views/review.h"
+
+typedef struct {
+    bool platform; // the package asked for platform scope, so it is reviewed with it
+} Reviewing;
+
+static bool is_installed(const View *view) {
+    return !g_path_is_absolute(view->subject);
+}
+
+static void ask(Source *source) {
+    const View *view = source->view;
+    ReviewQuery query = {view->subject, .platform = ((const Reviewing *)view->state)->platform};
+    if (is_installed(view))
+        client_bundle_review(source->client, view->subject, source_receive, source);
+    else
+        client_review(source->client, &query, source_receive, source);
+}
+
+static void arrived(Source *source) {
+    View *view = source->view;
+    Reviewing *reviewing = view->state;
+    const Review *review = source->reply;
+    if (review->needs_platform && !reviewing->platform && !is_installed(view)) {
+        reviewing->platform = true;
+        source_reset(source);
+        source_restart(source);
+    }
+    view_arrange(view);
+}
+
+static void write_review(View *view, Page *page) {
+    if (((const Reviewing *)view->state)->platform) {
+        page_addf(page, STYLE_WARNING,
+                  "Its node kinds have platform names, so installing it gives it platform scope.");
+        page_gap(page);
+    }
+    review_write(view->main->reply, REVIEW_IN_FULL, page);
+}
+
+static void status(View *view, Line *line) {
+    const Review *review = view->main->reply;
+    if (is_installed(view))
+        line_add(line, STYLE_GOOD, "installed");
+    else if (review->installable)
+        line_add(line, STYLE_GOOD, "installable");
+    else
+        line_add(line, STYLE_DANGER, "cannot be installed");
+    add_separator(line);
+    add_counted(line, STYLE_DIM, (int64_t)review->scripts.count, "script");
+}
+
+static Outcome install(View *view, G_GNUC_UNUSED const void *item) {
+    const Review *review = view->main->reply;
+    if (!review)
+        return outcome_notice("There is no review to consent to.");
+    if (is_installed(view))
+        return OUTCOME_PROMPT_FOR("review");
+    if (!review->installable)
+        return outcome_notice("It has a violation, and nothing overrides that.");
+    return outcome_apply(&(Change){CHANGE_INSTALL, .path = view->subject, .digest = review->digest,
+                                   .platform = ((const Reviewing *)view->state)->platform});
+}
+
+static Outcome open_scripts(View *view, G_GNUC_UNUSED const void *item) {
+    if (!view->main->reply)
+        return outcome_notice("There is no review yet.");
+    return (Outcome){OUTCOME_PUSH, .child = scripts_open(&view->host, view->main->reply)};
+}
+
+static const Verb verbs[] = {
+    {"install", "install", "Consent to exactly these bytes, and install them", install,
+     .changes = true, .without_row = true},
+    {"open", "scripts", "Read its scripts, and list its files", open_scripts, .without_row = true},
+    {0},
+};
+
+// It listens to no topic: the bytes under review change only when the operator refreshes.
+static const ViewOps ops = {
+    .source = {.ask = ask, .arrived = arrived},
+    .state_size = sizeof(Reviewing),
+    .write = write_review,
+    .status = status,
+};
+
+const ViewClass review_view = {"review",
+                               "Review",
+                               "What would I be consenting to?",
+                               VIEW_DOCUMENT,
+                               .needs_subject = true,
+                               .verbs = verbs,
+                               .ops = &ops};

@@ -1,0 +1,198 @@
+// What a confirmation says: the diff, then what it opens, what it stops, and what it would have
+// done.
+#include <string.h>
+
+#include "views/render.h"
+#include "views/review.h"
+
+enum { LABEL_WIDTH = 8, MOST_REPLAYED_HOSTS = 6, MOST_NODES_NAMED = 8 };
+
+static bool is_op(const PreviewLine *change, ChangeOp op) {
+    return strcmp(change->op, change_op_names[op]) == 0;
+}
+
+static bool only_patches(const Preview *preview) {
+    for (size_t i = 0; i < preview->changes.count; i++)
+        if (!g_str_has_prefix(preview->changes.items[i].op, "patch_"))
+            return false;
+    return true;
+}
+
+// The question for one change, to be followed by its subject.
+static const char *question_for(const PreviewLine *change) {
+    static const struct {
+        ChangeOp op;
+        const char *words;
+    } questions[] = {
+        {CHANGE_REMOVE, "Remove"}, {CHANGE_SUSPEND, "Suspend"}, {CHANGE_RESUME, "Resume"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(questions); i++)
+        if (is_op(change, questions[i].op))
+            return questions[i].words;
+    return NULL;
+}
+
+Line *preview_title(const Preview *preview) {
+    Line *title = line_new();
+    Style style = preview->widens ? STYLE_DANGER : STYLE_STRONG;
+    size_t count = preview->changes.count;
+    const Review *review =
+        count == 1 && preview->reviews.count == 1 ? preview->reviews.items : NULL;
+    const char *question = count == 1 ? question_for(preview->changes.items) : NULL;
+    if (count == 0) {
+        line_addf(title, style, "Nothing would change in project %s", preview->project);
+        return title;
+    }
+    if (review)
+        line_addf(title, style, review->upgrade ? "Upgrade %s to %s in" : "Install %s %s in",
+                  review->name, review->version);
+    else if (question)
+        line_addf(title, style, "%s %s in", question, preview->changes.items->subject);
+    else
+        line_addf(title, style, "%s the %s of", preview->widens ? "Widen" : "Change",
+                  only_patches(preview) ? "sandbox" : "policy");
+    line_addf(title, style, " project %s?", preview->project);
+    return title;
+}
+
+static bool lasts_until_undone(const PreviewLine *change) {
+    return is_op(change, CHANGE_GRANT) || is_op(change, CHANGE_DENY) ||
+           is_op(change, CHANGE_PATCH_SET);
+}
+
+static void write_change(const Preview *preview, const PreviewLine *change, Page *page) {
+    Line *line = line_new();
+    if (g_str_has_prefix(change->op, "patch_") && *change->subject) {
+        line_addf(line, STYLE_STRONG, "%s  ", change->subject);
+        line_addf(line, STYLE_PLAIN, "%s %s ", or_else(change->before, "(none)"), glyphs()->arrow);
+        line_add(line, preview->widens ? STYLE_WARNING : STYLE_STRONG,
+                 or_else(change->after, "(none)"));
+    } else {
+        line_add(line, STYLE_STRONG, change->summary);
+    }
+    if (change->until) {
+        line_add(line, STYLE_ACCENT, "  until ");
+        add_time(line, STYLE_ACCENT, change->until);
+    } else if (lasts_until_undone(change)) {
+        line_add(line, STYLE_DIM, "  until undone");
+    }
+    page_hang(page, line_of(STYLE_DIM, preview->changes.count > 1 ? glyphs()->bullet : ""), line);
+}
+
+static void add_stopped(Line *line, const Stop *stop) {
+    line_add(line, STYLE_DANGER, or_else(stop->bundle, "the project's own pipelines"));
+    line_add(line, STYLE_PLAIN, " (");
+    add_counted(line, STYLE_PLAIN, stop->runs, "run");
+    line_add(line, STYLE_PLAIN, " in the last day)");
+}
+
+static void write_stop(const Stop *stop, const char *label, Page *page) {
+    Line *line = line_new();
+    add_stopped(line, stop);
+    line_addf(line, STYLE_PLAIN, ": %s", stop->reason);
+    if (stop->nodes.count > 0) {
+        size_t shown = MIN(stop->nodes.count, MOST_NODES_NAMED);
+        line_add(line, STYLE_DIM, "; at ");
+        add_list(line, STYLE_DIM, (Strings){stop->nodes.items, shown});
+        add_more(line, shown, stop->nodes.count);
+    }
+    page_field(page, label, line);
+}
+
+// Many bundles stop for one reason, which is then given once.
+static size_t write_stops_alike(const Stop *stops, size_t count, const char *label, Page *page) {
+    size_t alike = 1;
+    while (alike < count && strcmp(stops[alike].reason, stops->reason) == 0)
+        alike++;
+    if (alike == 1) {
+        write_stop(stops, label, page);
+        return 1;
+    }
+    Line *heading = line_new(), *names = line_new();
+    add_counted(heading, STYLE_DANGER, (int64_t)alike, "bundle");
+    line_addf(heading, STYLE_PLAIN, ": %s", stops->reason);
+    page_field(page, label, heading);
+    add_stopped(names, stops);
+    for (size_t i = 1; i < alike; i++) {
+        line_add(names, STYLE_PLAIN, ", ");
+        line_add(names, STYLE_DANGER, stops[i].bundle);
+        line_addf(names, STYLE_PLAIN, " (%s)", text_count(stops[i].runs).text);
+    }
+    page_field(page, NULL, names);
+    return alike;
+}
+
+static void write_stops(const Preview *preview, Page *page) {
+    for (size_t i = 0; i < preview->stops.count;)
+        i += write_stops_alike(&preview->stops.items[i], preview->stops.count - i,
+                               i == 0 ? "Stops" : NULL, page);
+}
+
+static void write_gaps(const Preview *preview, Page *page) {
+    Line *line = line_new();
+    add_list(line, STYLE_DANGER, preview->gaps_opened);
+    if (preview->gaps_opened.count > 0)
+        line_add(line, STYLE_PLAIN, preview->gaps_opened.count == 1 ? " opens" : " open");
+    if (preview->gaps_closed.count > 0) {
+        line_add(line, STYLE_PLAIN, line->width ? "; " : "");
+        add_list(line, STYLE_GOOD, preview->gaps_closed);
+        line_add(line, STYLE_PLAIN, preview->gaps_closed.count == 1 ? " closes" : " close");
+    }
+    if (line->width > 0)
+        page_field(page, "Gaps", g_steal_pointer(&line));
+    line_free(line);
+}
+
+static void write_replay(const Replay *replay, Page *page) {
+    if (replay->admitted == 0 && replay->refused == 0) {
+        page_field_text(page, "Replay", STYLE_DIM, "no recorded call would have gone differently");
+        return;
+    }
+    Line *line = line_of(STYLE_PLAIN, "would have ");
+    if (replay->admitted > 0) {
+        line_add(line, STYLE_PLAIN, "admitted ");
+        add_counted(line, STYLE_WARNING, replay->admitted, "refused call");
+    }
+    if (replay->refused > 0) {
+        line_add(line, STYLE_PLAIN, replay->admitted ? ", and refused " : "refused ");
+        add_counted(line, STYLE_DANGER, replay->refused, "call");
+        line_add(line, STYLE_PLAIN, " that succeeded");
+    }
+    page_field(page, "Replay", line);
+    for (size_t i = 0; i < MIN(replay->hosts.count, MOST_REPLAYED_HOSTS); i++) {
+        const ReplayHost *host = &replay->hosts.items[i];
+        line = line_new();
+        line_addf(line, STYLE_DIM, "%s %s: %s", text_count(host->count).text,
+                  host->becomes == BECOMES_ADMITTED ? "admitted" : "refused",
+                  or_else(host->bundle, "(project)"));
+        if (*host->host)
+            line_addf(line, STYLE_DIM, " %s %s", glyphs()->arrow, host->host);
+        page_field(page, NULL, line);
+    }
+    if (replay->hosts.count > MOST_REPLAYED_HOSTS)
+        page_field(page, NULL, more_line(replay->hosts.count - MOST_REPLAYED_HOSTS));
+}
+
+Page *preview_page(const Preview *preview, const Replay *replay, int width) {
+    Page *page = page_new(width);
+    for (size_t i = 0; i < preview->reviews.count; i++) {
+        review_write(&preview->reviews.items[i], REVIEW_FOR_CONSENT, page);
+        page_gap(page);
+    }
+    if (preview->changes.count == 0) {
+        page_addf(page, STYLE_PLAIN, "The policy already says so.");
+        return page;
+    }
+    for (size_t i = 0; i < preview->changes.count; i++)
+        write_change(preview, &preview->changes.items[i], page);
+    guint diff_lines = page->lines->len;
+    page_gap(page);
+    page->label_width = LABEL_WIDTH;
+    page_field_list(page, "Opens", STYLE_WARNING, preview->opens);
+    write_stops(preview, page);
+    write_gaps(preview, page);
+    if (replay || preview->replay)
+        write_replay(replay ? replay : preview->replay, page);
+    if (page->lines->len == diff_lines + 1)
+        g_ptr_array_set_size(page->lines, (int)diff_lines);
+    return page;
+}

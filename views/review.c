@@ -1,0 +1,202 @@
+#include "views/review.h"
+
+#include <string.h>
+
+#include "views/bundle.h"
+#include "views/render.h"
+
+enum { MOST_FILES_FOR_CONSENT = 12 };
+
+static void write_section(Page *page, const char *title, Style style, Strings items) {
+    if (items.count > 0)
+        page_heading(page, title);
+    for (size_t i = 0; i < items.count; i++)
+        page_bullet(page, style, items.items[i]);
+}
+
+static void write_verdict(const Review *review, Page *page) {
+    Line *title = line_new();
+    line_addf(title, STYLE_HEADING, "%s %s", review->name, review->version);
+    if (review->upgrade)
+        line_addf(title, STYLE_WARNING, ", an upgrade from %s", review->upgrade->from_version);
+    if (*review->title && strcmp(review->title, review->name) != 0)
+        line_addf(title, STYLE_DIM, "%s%s", glyphs()->separator, review->title);
+    page_title(page, title);
+    page_addf(page, STYLE_STRONG, "%s", review->verdict);
+    write_section(page, "It cannot be installed", STYLE_DANGER, review->violations);
+    write_section(page, "Unusual", STYLE_WARNING, review->unusual);
+}
+
+static void write_difference(const Difference *difference, Page *page) {
+    static const struct {
+        const char *mark;
+        Style style;
+    } looks[] = {[DIFFERENCE_ADDED] = {"+", STYLE_WARNING},
+                 [DIFFERENCE_REMOVED] = {"-", STYLE_GOOD},
+                 [DIFFERENCE_CHANGED] = {"~", STYLE_ACCENT}};
+    Style style = looks[difference->change].style;
+    Line *prefix = line_new();
+    line_addf(prefix, style, "%s %-7s %-10s ", looks[difference->change].mark,
+              difference_kind_names[difference->change], difference->what);
+    page_hang(page, prefix, line_of(style, difference->value));
+}
+
+static void write_upgrade(const Review *review, Page *page) {
+    const Upgrade *upgrade = review->upgrade;
+    Line *heading = line_new();
+    line_addf(heading, STYLE_HEADING, "Since %s: ", upgrade->from_version);
+    line_add(heading, upgrade->widens ? STYLE_DANGER : STYLE_GOOD,
+             upgrade->widens ? "it can reach more" : "it can reach no more than before");
+    page_gap(page);
+    page_add(page, heading);
+    if (strcmp(upgrade->from_version, review->version) == 0)
+        page_addf(page, STYLE_WARNING, "The version is the same, but the bytes are not.");
+    for (size_t i = 0; i < upgrade->changes.count; i++)
+        write_difference(&upgrade->changes.items[i], page);
+    page_field_joined(page, "Grants kept", STYLE_ACCENT, upgrade->grants_kept);
+    page_field_joined(page, "Grants lost", STYLE_WARNING, upgrade->grants_dropped);
+}
+
+static void write_hosts(const Review *review, Page *page) {
+    if (review->hosts.count > 0)
+        page_field_joined(page, "Hosts", STYLE_STRONG, review->hosts);
+    else
+        page_field_text(page, "Hosts", STYLE_DIM, "none declared");
+    for (size_t i = 0; i < review->host_notes.count; i++) {
+        const HostNote *note = &review->host_notes.items[i];
+        Line *line = line_of(STYLE_WARNING, note->host);
+        if (*note->unicode)
+            line_addf(line, STYLE_WARNING, " (reads as %s)", note->unicode);
+        line_addf(line, STYLE_WARNING, ": %s", note->note);
+        page_field(page, NULL, line);
+    }
+}
+
+static void write_credentials(const Review *review, Page *page) {
+    for (size_t i = 0; i < review->credentials.count; i++) {
+        const CredentialKind *credential = &review->credentials.items[i];
+        Line *line = line_of(STYLE_PLAIN, credential->kind);
+        if (credential->fields.count > 0) {
+            line_add(line, STYLE_DIM, ": ");
+            add_list(line, STYLE_DIM, credential->fields);
+        }
+        page_field(page, i == 0 ? "Asks for" : NULL, line);
+    }
+}
+
+static void write_program(const Program *program, Page *page) {
+    g_autofree char *command = command_text(program->command.items);
+    page_field_text(page, "Command", STYLE_STRONG, command);
+    page_field_text(page, "Interpreter", STYLE_PLAIN, program->interpreter);
+    page_field_list(page, "Reads", STYLE_PLAIN, program->read);
+    page_field_list(page, "Writes", STYLE_WARNING, program->write);
+    page_field_joined(page, "Variables", STYLE_PLAIN, program->env);
+    page_field_list(page, "Secrets", STYLE_WARNING, program->secrets);
+}
+
+static void write_capability(const Review *review, Capability capability, ReviewDepth depth,
+                             Page *page) {
+    static const char *const meanings[CAPABILITY_COUNT] = {
+        [CAPABILITY_NETWORK] = "makes requests to other machines",
+        [CAPABILITY_FILESYSTEM] = "may read or write files",
+        [CAPABILITY_DATABASE] = "reads or writes stored data",
+        [CAPABILITY_CREDENTIAL] = "may use a stored credential",
+        [CAPABILITY_PROCESS] = "runs code",
+    };
+    Line *line = line_new();
+    if (depth == REVIEW_FOR_CONSENT)
+        add_first_reason(line, review->reasons, capability, review->name);
+    if (line->width == 0)
+        line_add(line, STYLE_PLAIN, meanings[capability]);
+    Line *label = line_of(STYLE_STRONG, capability_title(capability));
+    line_pad(label, page->label_width);
+    page_hang(page, label, line);
+    if (depth == REVIEW_IN_FULL)
+        write_reason_tree(review->reasons, capability, review->name, page);
+}
+
+static void write_reach(const Review *review, Page *page) {
+    page_heading(page, "What it can reach");
+    write_hosts(review, page);
+    write_credentials(review, page);
+    page_field_joined(page, "Composes", STYLE_PLAIN, review->composes);
+    if (review->program)
+        write_program(review->program, page);
+    page_field_joined(page, "Unknown", STYLE_WARNING, review->unknown_kinds);
+    page_field_joined(page, "Cannot run", STYLE_WARNING, review->unsupported_kinds);
+}
+
+static void write_capabilities(const Review *review, ReviewDepth depth, Page *page) {
+    page_heading(page, "Capabilities, derived from what it is made of");
+    guint before = page->lines->len;
+    for (Capability capability = 0; capability < CAPABILITY_COUNT; capability++)
+        if (review->capabilities.has[capability])
+            write_capability(review, capability, depth, page);
+    if (page->lines->len == before)
+        page_addf(page, STYLE_GOOD, "None: it can only compute on its input.");
+}
+
+static void write_nodes(const Review *review, Page *page) {
+    if (review->nodes.count > 0)
+        page_heading(page, "Nodes that it adds");
+    for (size_t i = 0; i < review->nodes.count; i++) {
+        const Node *node = &review->nodes.items[i];
+        Line *line = line_of(STYLE_PLAIN, node->kind);
+        line_addf(line, STYLE_DIM, "  %s%s", node->title, node->trigger ? " (trigger)" : "");
+        page_hang(page, line_of(STYLE_DIM, glyphs()->bullet), line);
+    }
+}
+
+static void write_contents(const Review *review, size_t most, Page *page) {
+    Line *files = line_new();
+    for (size_t i = 0; i < MIN(review->files.count, most); i++)
+        line_addf(files, STYLE_PLAIN, "%s%s", i ? ", " : "", review->files.items[i].path);
+    add_more(files, most, review->files.count);
+    page_field(page, "Files", files);
+    if (review->scripts.count == 0)
+        return;
+    Line *scripts = line_new();
+    for (size_t i = 0; i < MIN(review->scripts.count, most); i++)
+        line_addf(scripts, STYLE_PLAIN, "%s%s > %s", i ? ", " : "",
+                  review->scripts.items[i].function, review->scripts.items[i].node);
+    add_more(scripts, most, review->scripts.count);
+    page_field(page, "Scripts", scripts);
+}
+
+static void write_package(const Review *review, ReviewDepth depth, Page *page) {
+    page_heading(page, "The package");
+    write_contents(review, depth == REVIEW_IN_FULL ? SIZE_MAX : MOST_FILES_FOR_CONSENT, page);
+    if (depth == REVIEW_IN_FULL) {
+        page_field_text(page, "Author says", STYLE_DIM, review->description);
+        page_field_text(page, "Read from", STYLE_DIM, review->path);
+        page_field_text(page, "Generation", STYLE_DIM, review->generation);
+        if (*review->risk) {
+            Line *risk = line_new();
+            line_addf(risk, STYLE_DIM, "%s, on Zebflow's scale", review->risk);
+            page_field(page, "Risk", risk);
+        }
+    }
+    page_add(page, line_of(STYLE_DIM, review->digest));
+}
+
+void review_write(const Review *review, ReviewDepth depth, Page *page) {
+    write_verdict(review, page);
+    if (review->upgrade)
+        write_upgrade(review, page);
+    write_reach(review, page);
+    write_section(page, "URLs in it whose hosts it did not declare", STYLE_WARNING,
+                  review->undeclared_urls);
+    write_section(page, "Installing it also does this", STYLE_WARNING, review->effects);
+    write_section(page, "Not reviewed", STYLE_WARNING, review->not_reviewed);
+    write_section(page, "Warnings", STYLE_WARNING, review->warnings);
+    write_capabilities(review, depth, page);
+    if (depth == REVIEW_IN_FULL)
+        write_nodes(review, page);
+    write_package(review, depth, page);
+}
+
+Page *review_page(const Review *review, int width) {
+    Page *page = page_new(width);
+    review_write(review, REVIEW_IN_FULL, page);
+    return page;
+}

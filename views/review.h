@@ -1,0 +1,15 @@
+// A package's review, shared by its view, the consent dialog and the shell.
+#pragma once
+
+#include "views/ops.h"
+
+typedef enum {
+    REVIEW_FOR_CONSENT, // every finding, but only the first reason for each capability
+    REVIEW_IN_FULL,
+} ReviewDepth;
+
+void review_write(const Review *review, ReviewDepth depth, Page *page);
+
+// A view of this review's scripts and files. It fetches nothing, so what it shows belongs to the
+// digest that was reviewed.
+View *scripts_open(const ViewHost *host, const Review *review);
