@@ -109,7 +109,7 @@ static void confirm(Console *console, NO_OPERANDS) {
 static void unstage(Console *console, NO_OPERANDS) {
     size_t count = changes_count(console->staged);
     if (count > 0)
-        jobs_unstage(console, count - 1);
+        changes_remove(console->staged, count - 1);
     else
         console_notice(console, STYLE_PLAIN, "Nothing is staged.");
 }

@@ -23,7 +23,7 @@ static GStrv bindable_names(const ViewClass *view) {
     for (const Control *control = controls; control->name; control++)
         g_strv_builder_add(names, control->name);
     for (const ViewClass *const *class = view_classes; *class; class ++)
-        for (const Verb *verb = (*class)->verbs; verb && verb->name; verb++)
+        for (const Verb *verb = (*class)->verbs; verb->name; verb++)
             if (!view || view == *class)
                 g_strv_builder_add(names, verb->name);
     return g_strv_builder_end(names);
@@ -100,7 +100,7 @@ static void carry_out(Console *console, Outcome *outcome) {
         jobs_stage(console, outcome->changes);
         break;
     case OUTCOME_UNSTAGE:
-        jobs_unstage(console, outcome->index);
+        changes_remove(console->staged, outcome->index);
         break;
     case OUTCOME_PROMPT:
         entry_open_command(console, outcome->text);
@@ -180,6 +180,5 @@ void dispatch_line(Console *console, const char *line) {
         return;
     }
     expand_homes(words);
-    bool from_shell = strcmp(words[0], "cordon") == 0 && words[1];
-    run_words(console, (const char *const *)words + from_shell);
+    run_words(console, (const char *const *)words);
 }

@@ -27,7 +27,7 @@ static void draw_hints(const Console *console, Rect row) {
     draw_line(rect_take_right(&row, always->width), always);
 
     g_autoptr(Line) line = line_new();
-    for (const Verb *verb = navigate_class(console)->verbs; verb && verb->name; verb++)
+    for (const Verb *verb = navigate_class(console)->verbs; verb->name; verb++)
         if (verb->hint && !(verb->changes && link_is_read_only(console)))
             add_hint(console, line, verb->name, verb->hint, row.width - 2);
     add_hint(console, line, "filter", "filter", row.width - 2);

@@ -55,7 +55,7 @@ static void add_verbs(const Console *console, Page *page) {
     Line *heading = line_of(STYLE_HEADING, class->title);
     line_addf(heading, STYLE_DIM, "  %s", class->help);
     page_add(page, heading);
-    for (const Verb *verb = class->verbs; verb && verb->name; verb++) {
+    for (const Verb *verb = class->verbs; verb->name; verb++) {
         Line *key = line_new();
         console_add_key(console, key, verb->name);
         line_pad(key, MAX(KEY_WIDTH, key->width + 1));

@@ -60,24 +60,13 @@ void jobs_abandon(Console *console) {
     console->awaited = NULL;
 }
 
-static void staged_changed(Console *console) {
-    console->warned_of_staged = false;
-    if (navigate_class(console) == view_class_named("staged"))
-        view_refresh(navigate_pane(console)->view);
-}
-
 void jobs_stage(Console *console, const Changes *changes) {
     if (console->frontend.read_only) {
         console_notice(console, STYLE_DANGER, "Nothing can be staged: this console is read-only.");
         return;
     }
     changes_add_all(console->staged, changes);
-    staged_changed(console);
-}
-
-void jobs_unstage(Console *console, size_t index) {
-    changes_remove(console->staged, index);
-    staged_changed(console);
+    console->warned_of_staged = false;
 }
 
 void jobs_confirm_staged(Console *console) {
@@ -87,7 +76,6 @@ void jobs_confirm_staged(Console *console) {
         Job *job = job_start(console, console->staged);
         job->was_staged = true;
         console->staged = changes_new();
-        staged_changed(console);
         action_apply(&console->frontend, job->changes, job);
     }
 }
@@ -166,7 +154,7 @@ static void show_page(Frontend *frontend, const char *title, const Page *page) {
 }
 
 static void say(Frontend *frontend, const char *text) {
-    console_notice((Console *)frontend, STYLE_GOOD, "%s", text);
+    console_notice((Console *)frontend, STYLE_STRONG, "%s", text);
 }
 
 static void progress(Frontend *frontend, const char *text) {
@@ -202,7 +190,6 @@ static void restage(Console *console, Job *job) {
     changes_add_all(job->changes, console->staged);
     changes_free(console->staged);
     console->staged = g_steal_pointer(&job->changes);
-    staged_changed(console);
 }
 
 static void report_failure(Console *console, Job *job, const Error *error) {

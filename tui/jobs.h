@@ -12,7 +12,7 @@ void jobs_apply(Console *console, const Changes *changes);
 void jobs_abandon(Console *console);
 
 void jobs_stage(Console *console, const Changes *changes);
-void jobs_unstage(Console *console, size_t index);
+
 void jobs_confirm_staged(Console *console);
 // Whether any are staged, or were and are now on their way to the engine.
 bool jobs_hold_changes(const Console *console);

@@ -2,23 +2,28 @@
 
 #include <string.h>
 
+#include "client/heads.h"
 #include "tui/jobs.h"
 #include "tui/navigate.h"
 
 static void fetch_summary(Console *console);
 
+static void keep_summary(Console *console, const Summary *summary) {
+    bool revised = console->summary && console->summary->revision != summary->revision;
+    model_unref(console->summary);
+    console->summary = model_ref(summary);
+    console->stale = true;
+    if (revised)
+        head_remember(console->frontend.client);
+    if (revised && console->dialog)
+        dialog_invalidate(console->dialog); // a preview says so when it has been overtaken
+}
+
 static void summary_arrived(void *data, const void *reply, const Error *error) {
     Console *console = data;
     console->summary_loading = false;
-    if (!error) {
-        bool revised =
-            console->summary && console->summary->revision != ((const Summary *)reply)->revision;
-        model_unref(console->summary);
-        console->summary = model_ref(reply);
-        console->stale = true;
-        if (revised && console->dialog)
-            dialog_invalidate(console->dialog); // a preview says so when it has been overtaken
-    }
+    if (!error)
+        keep_summary(console, reply);
     if (console->summary_outdated)
         fetch_summary(console);
 }
@@ -46,7 +51,7 @@ static void link_changed(Console *console) {
     if (client_link(console->frontend.client)->state != LINK_LIVE)
         return;
     client_version(console->frontend.client, version_arrived, console);
-    completer_refresh(console->completer);
+    head_remember(console->frontend.client);
     fetch_summary(console);
 }
 

@@ -66,11 +66,26 @@ static void keep_matches(char **matches, int count G_GNUC_UNUSED, int longest G_
     prompt.matches = g_strdupv(matches + 1); // the first is their common prefix
 }
 
+static char *escape(const char *word) {
+    GString *escaped = g_string_new(NULL);
+    for (; *word; word++)
+        g_string_append_printf(escaped, "%s%c", strchr(" \\'\"#", *word) ? "\\" : "", *word);
+    return g_string_free(escaped, FALSE);
+}
+
+static int is_escaped(char *line, int index) {
+    int start = index;
+    while (start > 0 && line[start - 1] == '\\')
+        start--;
+    return (index - start) % 2;
+}
+
 static char *next_candidate(const char *word, int state G_GNUC_UNUSED) {
     while (prompt.candidates->len > 0) {
         g_autofree char *candidate = g_ptr_array_steal_index_fast(prompt.candidates, 0);
-        if (g_str_has_prefix(candidate, word))
-            return strdup(candidate);
+        g_autofree char *escaped = escape(candidate);
+        if (g_str_has_prefix(escaped, word))
+            return strdup(escaped);
     }
     return NULL;
 }
@@ -81,13 +96,13 @@ static char **complete_word(const char *word, int start, int end G_GNUC_UNUSED) 
         return NULL;
     g_autofree char *before = g_strndup(rl_line_buffer, (size_t)start);
     g_autoptr(GPtrArray) candidates = g_ptr_array_new_with_free_func(g_free);
-    prompt.complete(prompt.data, before, word, candidates);
+    g_autofree char *unquoted = g_shell_unquote(word, NULL);
+    prompt.complete(prompt.data, before, unquoted ? unquoted : word, candidates);
     prompt.candidates = candidates;
     char **matches = rl_completion_matches(word, next_candidate);
     prompt.candidates = NULL;
-    // A folder or a "field:" is the start of a word, not a whole one.
-    rl_completion_suppress_append =
-        matches && (g_str_has_suffix(matches[0], "/") || g_str_has_suffix(matches[0], ":"));
+    // A folder is the start of a word, not a whole one.
+    rl_completion_suppress_append = matches && g_str_has_suffix(matches[0], "/");
     return matches;
 }
 
@@ -113,6 +128,8 @@ static void set_up_readline(void) {
     rl_attempted_completion_function = complete_word;
     rl_completion_display_matches_hook = keep_matches;
     rl_completer_word_break_characters = " ";
+    rl_completer_quote_characters = ""; // makes readline notice backslashes
+    rl_char_is_quoted_p = is_escaped;
     rl_initialize();
     for (size_t i = 0; i < G_N_ELEMENTS(SETTINGS); i++)
         rl_variable_bind(SETTINGS[i][0], SETTINGS[i][1]);

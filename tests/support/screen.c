@@ -99,7 +99,7 @@ Screen *screen_start_console(const TestEngine *engine, const ScreenOptions *opti
     all.env = (const char *const *)env;
     Screen *screen = screen_start(&all);
     screen_wait_for(screen, "  live");
-    screen_wait_until_gone(screen, "Loading");
+    screen_wait_until_gone(screen, "Asking the engine");
     return screen;
 }
 

@@ -1,5 +1,6 @@
 // The line editor, without a terminal.
 #include <locale.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -13,10 +14,10 @@ static PromptState type(const char *text) {
     return state;
 }
 
-static void offer(void *data G_GNUC_UNUSED, const char *before, const char *word G_GNUC_UNUSED,
+static void offer(void *data G_GNUC_UNUSED, const char *before, const char *word,
                   GPtrArray *candidates) {
-    g_ptr_array_add(candidates, g_strdup(*before ? "folder/" : "grant"));
-    g_ptr_array_add(candidates, g_strdup("gaps"));
+    g_ptr_array_add(candidates, g_strdup(*before ? "my folder/" : "grant"));
+    g_ptr_array_add(candidates, g_strdup(strchr(word, '/') ? "my folder/file" : "gaps"));
 }
 
 static void open_prompt(const char *history) {
@@ -50,8 +51,10 @@ static void tab_completes_a_word_or_lists_the_choices(void **state G_GNUC_UNUSED
     type("g\t");
     assert_string_equal(prompt_matches()[0], "gaps");
     assert_string_equal(prompt_matches()[1], "grant");
-    type("r\tf\t");
-    assert_string_equal(prompt_text(), "grant folder/");
+    type("r\tm\t");
+    assert_string_equal(prompt_text(), "grant my\\ folder/");
+    type("f\t");
+    assert_string_equal(prompt_text(), "grant my\\ folder/file ");
     assert_null(prompt_matches());
     prompt_close();
 }
