@@ -93,20 +93,19 @@ static void add_words(GString *line, const char *option, Strings values) {
         add_word(line, option, values.items[i]);
 }
 
-static const char *option_for_kind(ChangeOp op) {
-    if (op == CHANGE_CREDENTIAL_SET)
-        return "kind";
-    return op == CHANGE_PEER_APPROVE ? "role" : NULL;
-}
-
 char *change_command(const Change *change) {
     GString *line = g_string_new(commands[change->op]);
     add_word(line, NULL, change->path);
     add_word(line, NULL, change->bundle);
     add_word(line, NULL, change->name);
     add_word(line, NULL, change->key);
-    add_word(line, option_for_kind(change->op), change->kind);
-    add_word(line, NULL, change->value);
+    if (change->op == CHANGE_PEER_APPROVE) {
+        add_word(line, NULL, change->value);
+        add_word(line, NULL, change->kind);
+    } else {
+        add_word(line, change->op == CHANGE_CREDENTIAL_SET ? "kind" : NULL, change->kind);
+        add_word(line, NULL, change->value);
+    }
     add_word(line, "every", change->every);
     add_word(line, "digest", change->digest);
     add_words(line, "withhold", change->withhold);

@@ -3,6 +3,7 @@
 #include "base/version.h"
 #include "client/local.h"
 #include "tui/actions/groups.h"
+#include "tui/actions/pair.h"
 #include "tui/actions/values.h"
 
 static void show_status(Invocation *invocation, const Version *version) {
@@ -136,12 +137,9 @@ static void engines(Invocation *invocation) {
         invocation_show_view(invocation, "engines", NULL, NULL);
 }
 
-static bool peer_approve(Invocation *invocation, Changes *changes, Error **error) {
-    Role role = value_choice(invocation, "role", role_names, error);
-    if (*error)
-        return false;
-    g_autofree char *code = g_strjoinv(" ", (char **)invocation_operands(invocation, 0));
-    changes_add(changes, &(Change){CHANGE_PEER_APPROVE, .kind = role_names[role], .value = code});
+static bool peer_approve(Invocation *invocation, Changes *changes, Error **error G_GNUC_UNUSED) {
+    changes_add(changes, &(Change){CHANGE_PEER_APPROVE, .value = invocation_operand(invocation, 0),
+                                   .kind = invocation_operand(invocation, 1)});
     return true;
 }
 
@@ -198,6 +196,18 @@ const Action engine_actions[] = {
         .run = engines,
     },
     {
+        "pair",
+        "URL",
+        "ask a remote engine to let this console in",
+        .details =
+            "It shows a code, which the engine's operator compares and approves. Both ends then pin the other's key.",
+        .examples = "pair https://staging.example:7443 --name laptop",
+        .options = OPTIONS({"name", "NAME", "what the engine's operator sees this console as"},
+                           {"replace", NULL, "accept a key other than the one already pinned"}),
+        .traits = ACTION_SHELL_ONLY | ACTION_NO_START,
+        .run = pair_run,
+    },
+    {
         "peer list",
         "",
         "list the consoles that are paired with the engine, or waiting to be",
@@ -207,10 +217,11 @@ const Action engine_actions[] = {
     },
     {
         "peer approve",
-        "CODE...",
+        "CODE viewer|runner|operator",
         "approve the pairing whose other end shows this code",
-        .examples = "peer approve 4821-9053 --role viewer",
-        .options = OPTIONS({"role", "viewer|runner|operator", "what it may do; viewer by default"}),
+        .details =
+            "A viewer reads and previews, a runner may only call run, and an operator may do everything.",
+        .examples = "peer approve 7Q2M-K9XD-41BV-ZT0H-8CNE viewer",
         .build = peer_approve,
     },
     {

@@ -1,6 +1,7 @@
 // Help, from the action table.
 #include "base/version.h"
 #include "tui/actions/complete.h"
+#include "tui/actions/demo.h"
 #include "tui/actions/groups.h"
 #include "tui/actions/invocation.h"
 #include "tui/actions/manual.h"
@@ -144,6 +145,16 @@ static void complete(Invocation *invocation) {
 }
 
 const Action help_actions[] = {
+    {
+        "demo",
+        "",
+        "open the console on a throwaway engine with sample bundles at work",
+        .details =
+            "It needs no network and leaves nothing behind. Without a terminal it prints the four views.",
+        .examples = "demo",
+        .traits = ACTION_NO_START | ACTION_SHELL_ONLY,
+        .run = demo_run,
+    },
     {
         "help",
         "[COMMAND...]",
