@@ -264,6 +264,7 @@ static const Verb verbs[] = {
     {"add", NULL, "Grant it a host", grant, .changes = true},
     {"suspend", NULL, "Stage its suspension, or resume it", suspend, .changes = true},
     {"remove", NULL, "Remove it", remove_bundle, .changes = true},
+    UNDO_VERB(NULL),
     {0},
 };
 

@@ -207,9 +207,9 @@ void view_follow(View *view, bool follow) {
 
 void view_rewind(View *view) {
     view_follow(view, false);
-    const Feed *feed = feed_of(view);
+    Feed *feed = feed_of(view);
     if (feed && feed->paused_at && feed->has_older) {
-        source_stop(view->main);
-        fetch(view, FETCH_OLDEST);
+        feed->next = FETCH_OLDEST;
+        source_restart(view->main);
     }
 }

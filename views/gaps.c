@@ -68,7 +68,8 @@ static void cells(G_GNUC_UNUSED View *view, const void *item, Cells *row) {
         cells_count(row, BUNDLES, STYLE_PLAIN, (int64_t)gap->bundles.count);
     if (gap->probe)
         add_probe(row->cell[PROBE], gap->probe);
-    line_add(row->cell[TITLE], applies ? STYLE_PLAIN : STYLE_DIM, gap->title);
+    line_add(row->cell[TITLE], applies ? STYLE_PLAIN : STYLE_DIM,
+             applies ? gap->title : gap->evidence);
 }
 
 static void write_findings(const Gap *gap, Page *page) {
@@ -165,6 +166,7 @@ static const Verb verbs[] = {
     {"probe", "probe", "Really try each boundary, with harmless canaries", probe,
      .without_row = true},
     {"bundle", "bundle", "Go to the first bundle that it touches", open_bundle},
+    UNDO_VERB(NULL),
     {0},
 };
 

@@ -169,6 +169,7 @@ static const Verb verbs[] = {
     {"deny", NULL, "Stage a denial of the latest host", deny, .changes = true},
     {"suspend", NULL, "Stage the suspension of the bundle", suspend, .changes = true},
     {"export", NULL, "Export the filtered rows to a file", refusal_export, .without_row = true},
+    UNDO_VERB(NULL),
     {0},
 };
 

@@ -102,10 +102,6 @@ static void footer(View *view, Page *page) {
         page_addf(page, STYLE_DIM, "These are the newest; `cordon ledger export` holds them all.");
 }
 
-static Outcome undo(G_GNUC_UNUSED View *view, G_GNUC_UNUSED const void *item) {
-    return outcome_apply(&(Change){CHANGE_UNDO});
-}
-
 static Outcome load_older(View *view, G_GNUC_UNUSED const void *item) {
     if (!has_older(view))
         return outcome_notice("That is the whole history.");
@@ -115,8 +111,7 @@ static Outcome load_older(View *view, G_GNUC_UNUSED const void *item) {
 }
 
 static const Verb verbs[] = {
-    {"undo", "undo latest", "Undo the latest change that is not yet undone", undo, .changes = true,
-     .without_row = true},
+    UNDO_VERB("undo latest"),
     {"add", NULL, "Load older changes", load_older, .without_row = true},
     {0},
 };

@@ -89,6 +89,14 @@ Outcome outcome_stage_for_a_time(const View *view, ChangeList changes);
 // Opens the refusals that match `field:value`.
 Outcome outcome_refusals(const char *field, const char *value);
 
+// Every view that leads to changes can also take the last one back.
+Outcome undo_latest(View *view, const void *item);
+#define UNDO_VERB(hint)                                                                           \
+    {                                                                                             \
+        "undo", hint, "Undo the latest change that was applied", undo_latest, .changes = true,    \
+                                                                              .without_row = true \
+    }
+
 extern const ViewClass bundles_view, bundle_view, refusals_view, groups_view, gaps_view,
     sandbox_view, review_view, history_view, inbox_view, projects_view, credentials_view,
     pipelines_view, schedules_view, running_view, peers_view, engines_view;

@@ -50,6 +50,10 @@ Outcome outcome_apply(const Change *change) {
     return outcome;
 }
 
+Outcome undo_latest(G_GNUC_UNUSED View *view, G_GNUC_UNUSED const void *item) {
+    return outcome_apply(&(Change){CHANGE_UNDO});
+}
+
 static bool same_target(const Change *left, const Change *right) {
     if (left->key && right->key)
         return strcmp(left->key, right->key) == 0;

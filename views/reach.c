@@ -258,6 +258,7 @@ static const Verb verbs[] = {
     {"add", NULL, "Grant it something else", grant, .changes = true, .without_row = true},
     {"suspend", NULL, "Stage its suspension, or resume it", suspend, .changes = true,
      .without_row = true},
+    UNDO_VERB(NULL),
     {0},
 };
 

@@ -109,6 +109,7 @@ static const Verb verbs[] = {
      .changes = true},
     {"suspend", NULL, "Stage the suspension of the bundle", refusal_suspend, .changes = true},
     {"export", NULL, "Export the filtered rows to a file", refusal_export, .without_row = true},
+    UNDO_VERB(NULL),
     {0},
 };
 

@@ -162,6 +162,7 @@ static const Verb verbs[] = {
     {"remove", "inherit", "Stage unsetting it, so that it inherits", unset, .changes = true},
     {"fix-for", NULL, "Toggle it for ten minutes; again for longer", toggle_for_a_time,
      .changes = true},
+    UNDO_VERB("undo"),
     {0},
 };
 
