@@ -7,3 +7,4 @@
 #define json_object_foreach(object, key, value)                                \
     for (key = json_first_key(object); (value = json_object_get(object, key)); \
          key = json_next_key(key))
+#define G_GNUC_PRINTF(format, arguments)
