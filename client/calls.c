@@ -106,8 +106,14 @@ void client_patch(Client *client, OnReply done, void *data) {
     get(client, target_new(client, "/patch"), &patch_shape, done, data);
 }
 
+void client_ledger_head_at(Client *client, int64_t seq, OnReply done, void *data) {
+    GString *target = target_new(client, "/ledger/head");
+    target_add_number(target, "at", seq);
+    get(client, target, &ledger_head_shape, done, data);
+}
+
 void client_ledger_head(Client *client, OnReply done, void *data) {
-    get(client, target_new(client, "/ledger/head"), &ledger_head_shape, done, data);
+    client_ledger_head_at(client, 0, done, data);
 }
 
 void client_projects(Client *client, OnReply done, void *data) {

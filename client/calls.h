@@ -98,6 +98,8 @@ void client_refusal_groups(Client *client, const GroupQuery *query, OnReply done
 // Histogram
 void client_histogram(Client *client, const char *filter, int buckets, OnReply done, void *data);
 
+// LedgerHead
+void client_ledger_head_at(Client *client, int64_t seq, OnReply done, void *data);
 // Verification. `head` is the JSON of a LedgerHead that was saved earlier.
 void client_ledger_verify(Client *client, const char *head, OnReply done, void *data);
 // Backup

@@ -27,36 +27,42 @@ bool head_save(const Client *client, const char *json, Error **error) {
     return file_write_private(path, json, strlen(json), error);
 }
 
-static bool chain_continues(const LedgerChain *saved, const LedgerHead *head) {
-    for (size_t i = 0; i < head->chains.count; i++) {
-        const LedgerChain *chain = &head->chains.items[i];
-        if (g_str_equal(chain->name, saved->name))
-            return chain->seq > saved->seq ||
-                   (chain->seq == saved->seq && g_str_equal(chain->hash, saved->hash));
-    }
-    return false;
+static const LedgerHead *load_decoded(const Client *client, Error **error) {
+    g_autofree char *text = head_load(client, error);
+    g_autoptr(json_t) json = text ? json_parse(text, strlen(text), "head", error) : NULL;
+    return json ? model_decode(&ledger_head_shape, json, error) : NULL;
 }
 
-static bool head_continues(const char *saved_json, const LedgerHead *head) {
-    g_autoptr(json_t) json = json_parse(saved_json, strlen(saved_json), "head", NULL);
-    const LedgerHead *saved = model_decode(&ledger_head_shape, json, NULL);
-    bool continues = saved && g_str_equal(saved->key, head->key);
-    for (size_t i = 0; continues && i < saved->chains.count; i++)
-        continues = chain_continues(&saved->chains.items[i], head);
-    model_unref(saved);
-    return continues;
+static LedgerChain chain_named(const LedgerHead *head, const char *name) {
+    for (size_t i = 0; head && i < head->chains.count; i++)
+        if (g_str_equal(head->chains.items[i].name, name))
+            return head->chains.items[i];
+    return (LedgerChain){0};
+}
+
+// Of the refusals only the length can be compared, since pruning moves their hashes.
+static bool continues(const LedgerHead *saved, const LedgerHead *head) {
+    LedgerChain chain = chain_named(saved, "changes");
+    return g_str_equal(saved->key, head->key) &&
+           (chain.seq == 0 || g_str_equal(chain.hash, head->hash_at)) &&
+           chain_named(head, "refusals").seq >= chain_named(saved, "refusals").seq;
 }
 
 // Best effort: `ledger verify` reports what goes wrong here, where somebody is looking.
 static void on_head(void *data, const void *head, const Error *error) {
     g_autoptr(Error) unreadable = NULL;
-    g_autofree char *saved = head_load(data, &unreadable);
-    if (error || unreadable || (saved && !head_continues(saved, head)))
-        return;
-    g_autofree char *json = model_json(head);
-    head_save(data, json, NULL);
+    const LedgerHead *saved = load_decoded(data, &unreadable);
+    if (!error && !unreadable && (!saved || continues(saved, head))) {
+        g_autoptr(json_t) signed_part = json_copy(model_source(head));
+        json_object_del(signed_part, "hash_at");
+        g_autofree char *json = json_format(signed_part);
+        head_save(data, json, NULL);
+    }
+    model_unref(saved);
 }
 
 void head_remember(Client *client) {
-    client_ledger_head(client, on_head, client);
+    const LedgerHead *saved = load_decoded(client, NULL);
+    client_ledger_head_at(client, chain_named(saved, "changes").seq, on_head, client);
+    model_unref(saved);
 }

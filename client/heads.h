@@ -7,6 +7,6 @@
 char *head_load(const Client *client, Error **error);
 bool head_save(const Client *client, const char *json, Error **error);
 
-// Saves the engine's present head in the background, unless its key changed or a chain went back:
+// Saves the engine's present head in the background, unless its key changed or records were lost:
 // then the old one stays, as evidence for `ledger verify`.
 void head_remember(Client *client);

@@ -422,6 +422,7 @@ typedef struct {
 typedef struct {
     const char *key, *bundle, *host, *code, *filter;
     int64_t count, first, last;
+    bool other_hosts; // it gathers hosts too many to tell apart
     Counts spark;
     const Refusal *latest; // or NULL
 } RefusalGroup;
@@ -445,6 +446,7 @@ typedef struct {
 
 typedef struct {
     const char *key, *signature;
+    const char *hash_at; // of the change that client_ledger_head_at() asked about
     LIST_OF(LedgerChain) chains;
     int64_t time;
 } LedgerHead;

@@ -244,7 +244,7 @@ static const Shape refusal_group_shape = SHAPE(RefusalGroup,
     PLAIN(RefusalGroup, key), PLAIN(RefusalGroup, bundle), PLAIN(RefusalGroup, host),
     PLAIN(RefusalGroup, code), PLAIN(RefusalGroup, filter), PLAIN(RefusalGroup, count),
     TIME(RefusalGroup, first), TIME(RefusalGroup, last), PLAIN(RefusalGroup, spark),
-    OBJECT(RefusalGroup, latest, refusal_shape));
+    OBJECT(RefusalGroup, latest, refusal_shape), PLAIN(RefusalGroup, other_hosts));
 
 const Shape refusal_groups_shape = SHAPE(RefusalGroups,
     LIST(RefusalGroups, groups, refusal_group_shape), PLAIN(RefusalGroups, total));
@@ -257,7 +257,7 @@ static const Shape ledger_chain_shape = SHAPE(LedgerChain,
 
 const Shape ledger_head_shape = SHAPE(LedgerHead,
     PLAIN(LedgerHead, key), PLAIN(LedgerHead, signature),
-    LIST(LedgerHead, chains, ledger_chain_shape), TIME(LedgerHead, time));
+    LIST(LedgerHead, chains, ledger_chain_shape), TIME(LedgerHead, time), PLAIN(LedgerHead, hash_at));
 
 const Shape verification_shape = SHAPE(Verification,
     PLAIN(Verification, ok), PLAIN(Verification, records), PLAIN(Verification, problems),
