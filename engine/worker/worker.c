@@ -8,6 +8,7 @@
 #include <spawn.h>
 #include <unistd.h>
 
+#include "base/descriptors.h"
 #include "base/file.h"
 #include "engine/worker/child.h"
 
@@ -89,15 +90,6 @@ static int spawn(pid_t *pid, const char *executable, size_t memory_bytes, int in
     return failure;
 }
 
-static bool open_pipe(Descriptor *reader, Descriptor *writer) {
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        return false;
-    *reader = ends[0];
-    *writer = ends[1];
-    return true;
-}
-
 static struct bufferevent *buffer_pipe(struct event_base *base, int fd) {
     evutil_make_socket_nonblocking(fd);
     return bufferevent_socket_new(base, fd, BEV_OPT_CLOSE_ON_FREE);
@@ -107,7 +99,7 @@ Worker *worker_spawn(struct event_base *base, const char *executable, size_t mem
                      WorkerListener listener, Error **error) {
     g_auto(Descriptor) its_input = -1, its_output = -1, to = -1, from = -1;
     pid_t pid;
-    if (!open_pipe(&its_input, &to) || !open_pipe(&from, &its_output) ||
+    if (!descriptors_pipe(&its_input, &to) || !descriptors_pipe(&from, &its_output) ||
         (errno = spawn(&pid, executable, memory_bytes, its_input, its_output)) != 0) {
         error_set_errno(error, ERROR_FAILED, "cannot start %s", executable);
         return NULL;

@@ -8,6 +8,7 @@ extern const Action refusal_actions[];
 extern const Action rule_actions[];
 extern const Action patch_actions[];
 extern const Action run_actions[];
+extern const Action program_actions[];
 extern const Action credential_actions[];
 extern const Action project_actions[];
 extern const Action ledger_actions[];

@@ -8,6 +8,7 @@ const ActionGroup action_groups[] = {
     {"Grant and restrict", rule_actions},
     {"Sandbox", patch_actions},
     {"Run", run_actions},
+    {"Programs", program_actions},
     {"Credentials", credential_actions},
     {"Projects", project_actions},
     {"Ledger", ledger_actions},

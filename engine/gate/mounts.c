@@ -1,0 +1,164 @@
+#include "engine/gate/mounts.h"
+
+#include <glob.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/paths.h"
+#include "engine/policy/path.h"
+
+// Of /etc, only what runtimes need: the rest can hold the machine's or its owner's secrets.
+static const char system_paths[] =
+    "/{usr,bin,sbin,lib,lib32,lib64,libx32,etc/{alternatives,ld.so.cache,localtime,passwd,group,"
+    "os-release,protocols,services,mime.types,terminfo,fonts,java-*,ssl/{certs,cert.pem,openssl.cnf},"
+    "ca-certificates,pki/{ca-trust,tls/certs}}}";
+
+// At one path, a later kind goes over an earlier one.
+typedef enum { MOUNT_EMPTY, MOUNT_LINK, MOUNT_READ, MOUNT_WRITE } MountKind;
+
+typedef struct {
+    MountKind kind;
+    char *path;
+    char *target; // of a link
+} Mount;
+
+void options_add(GString *options, ...) {
+    va_list words;
+    va_start(words, options);
+    for (const char *word; (word = va_arg(words, const char *));)
+        g_string_append_len(options, word, (gssize)strlen(word) + 1);
+    va_end(words);
+}
+
+void options_add_descriptor(GString *options, const char *option, PlanDescriptor fd) {
+    g_string_append_printf(options, "%s%c%d%c", option, '\0', fd, '\0');
+}
+
+static void mount_clear(void *data) {
+    Mount *mount = data;
+    g_free(mount->path);
+    g_free(mount->target);
+}
+
+static void add(GArray *mounts, MountKind kind, const char *path, const char *target) {
+    Mount mount = {kind, g_strdup(path), g_strdup(target)};
+    g_array_append_val(mounts, mount);
+}
+
+static bool is_shown(const GArray *mounts, const char *path) {
+    for (guint i = 0; i < mounts->len; i++) {
+        const Mount *mount = &g_array_index(mounts, Mount, i);
+        if (mount->kind != MOUNT_EMPTY && path_is_within(path, mount->path))
+            return true;
+    }
+    return false;
+}
+
+static GStrv engine_folders(void) {
+    g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
+    char *named[] = {paths_state(NULL), paths_config(NULL)};
+    for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
+        g_autofree char *real = realpath(named[i], NULL);
+        if (real)
+            g_strv_builder_add(folders, real);
+        g_free(named[i]);
+    }
+    return g_strv_builder_end(folders);
+}
+
+static bool check_listed(const Plan *plan, const char *path, GStrv hidden, Error **error) {
+    g_autofree char *real = realpath(path, NULL);
+    if (!real)
+        return error_set_errno(error, ERROR_FAILED, "cannot show %s to the sandbox", path);
+    if (!g_str_equal(real, path))
+        return error_set(error, ERROR_REFUSED,
+                         "%s now leads through a link to %s, which was not reviewed", path, real);
+    if (g_str_equal(path, "/") || path_is_within(path, "/proc"))
+        return error_set(error, ERROR_REFUSED,
+                         "%s cannot be shown to a sandbox; list what is needed of it", path);
+    if (plan->own_files && path_is_within(path, plan->own_files))
+        return true;
+    for (; *hidden; hidden++)
+        if (path_is_within(path, *hidden))
+            return error_set(error, ERROR_REFUSED,
+                             "%s lies within the engine's own folder, which no sandbox may see",
+                             path);
+    return true;
+}
+
+static bool add_listed(GArray *mounts, const Plan *plan, MountKind kind, GStrv hidden,
+                       Error **error) {
+    const GPtrArray *paths = kind == MOUNT_READ ? plan->read : plan->write;
+    for (guint i = 0; i < paths->len; i++) {
+        if (!check_listed(plan, paths->pdata[i], hidden, error))
+            return false;
+        add(mounts, kind, paths->pdata[i], NULL);
+    }
+    return true;
+}
+
+static void add_system(GArray *mounts) {
+    glob_t found = {0};
+    glob(system_paths, GLOB_BRACE, NULL, &found);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *path = found.gl_pathv[i];
+        g_autofree char *target = g_file_read_link(path, NULL);
+        if (!is_shown(mounts, path))
+            add(mounts, target ? MOUNT_LINK : MOUNT_READ, path, target);
+    }
+    globfree(&found);
+}
+
+// The command may be a link that stands outside every folder shown.
+static void add_command_link(GArray *mounts, const char *command) {
+    g_autofree char *real = g_path_is_absolute(command) ? realpath(command, NULL) : NULL;
+    if (real && !g_str_equal(real, command) && !is_shown(mounts, command))
+        add(mounts, MOUNT_LINK, command, real);
+}
+
+static int compare_mounts(const void *left, const void *right) {
+    const Mount *a = left, *b = right;
+    int order = strcmp(a->path, b->path);
+    return order ? order : (int)a->kind - (int)b->kind;
+}
+
+static void write_mount(GString *options, const Mount *mount) {
+    if (mount->kind == MOUNT_EMPTY)
+        options_add(options, "--tmpfs", mount->path, NULL);
+    else if (mount->kind == MOUNT_LINK)
+        options_add(options, "--symlink", mount->target, mount->path, NULL);
+    else
+        options_add(options, mount->kind == MOUNT_READ ? "--ro-bind" : "--bind", mount->path,
+                    mount->path, NULL);
+}
+
+static void add_own_file(GString *options, PlanDescriptor fd, const char *path) {
+    options_add_descriptor(options, "--ro-bind-data", fd);
+    options_add(options, path, NULL);
+}
+
+bool mounts_add(GString *options, const Plan *plan, Error **error) {
+    g_auto(GStrv) hidden = engine_folders();
+    g_autoptr(GArray) mounts = g_array_new(false, false, sizeof(Mount));
+    g_array_set_clear_func(mounts, mount_clear);
+    if (!add_listed(mounts, plan, MOUNT_READ, hidden, error) ||
+        !add_listed(mounts, plan, MOUNT_WRITE, hidden, error))
+        return false;
+    add_system(mounts);
+    add_command_link(mounts, plan->argv->pdata[0]);
+    for (char **folder = hidden; *folder; folder++)
+        if (is_shown(mounts, *folder))
+            add(mounts, MOUNT_EMPTY, *folder, NULL);
+    add(mounts, MOUNT_EMPTY, "/tmp", NULL);
+    add(mounts, MOUNT_EMPTY, MOUNTS_HOME, NULL);
+
+    // A folder sorts before what lies within it, so nothing is covered by its parent.
+    g_array_sort(mounts, compare_mounts);
+    options_add(options, "--proc", "/proc", "--dev", "/dev", NULL);
+    for (guint i = 0; i < mounts->len; i++)
+        write_mount(options, &g_array_index(mounts, Mount, i));
+    add_own_file(options, PLAN_FD_HOSTS, "/etc/hosts");
+    add_own_file(options, PLAN_FD_RESOLVER, "/etc/resolv.conf");
+    options_add(options, "--dir", plan->folder, "--remount-ro", "/", NULL);
+    return true;
+}

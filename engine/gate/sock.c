@@ -1,0 +1,103 @@
+#include "engine/gate/sock.h"
+
+#include <errno.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+enum { READ_BYTES = 64 << 10 };
+
+struct Sock {
+    int fd;
+    struct event *readable, *writable;
+    GString *unsent;
+    bool reading, finishing, ended, broken;
+    SockEvent *event;
+    void *data;
+};
+
+static void on_readable(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data) {
+    Sock *sock = data;
+    char bytes[READ_BYTES];
+    ssize_t size = recv(fd, bytes, sizeof bytes, 0);
+    if (size < 0 && (errno == EAGAIN || errno == EINTR))
+        return;
+    if (size <= 0) {
+        sock->ended = true;
+        sock->broken |= size < 0;
+        sock_set_reading(sock, false);
+    }
+    sock->event(bytes, MAX(size, 0), sock->data);
+}
+
+// Returns how much needs no more sending.
+static size_t try_sending(Sock *sock, const char *bytes, size_t size) {
+    ssize_t sent = sock->broken ? 0 : send(sock->fd, bytes, size, MSG_NOSIGNAL);
+    sock->broken |= sent < 0 && errno != EAGAIN && errno != EINTR;
+    if (sock->broken)
+        return size;
+    if (sent < (ssize_t)size)
+        event_add(sock->writable, NULL);
+    return MAX(sent, 0);
+}
+
+static void on_writable(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data) {
+    Sock *sock = data;
+    GString *unsent = sock->unsent;
+    g_string_erase(unsent, 0, (gssize)try_sending(sock, unsent->str, unsent->len));
+    if (unsent->len > 0)
+        return;
+    if (sock->finishing)
+        shutdown(fd, SHUT_WR);
+    sock->event("", 0, sock->data);
+}
+
+Sock *sock_new(struct event_base *base, int fd, SockEvent *event, void *data) {
+    Sock *sock = g_new(Sock, 1);
+    *sock = (Sock){fd,
+                   event_new(base, fd, EV_READ | EV_PERSIST, on_readable, sock),
+                   event_new(base, fd, EV_WRITE, on_writable, sock),
+                   g_string_new(NULL),
+                   .event = event,
+                   .data = data};
+    return sock;
+}
+
+void sock_free(Sock *sock) {
+    event_free(sock->readable);
+    event_free(sock->writable);
+    close(sock->fd);
+    g_string_free(sock->unsent, true);
+    g_free(sock);
+}
+
+void sock_set_reading(Sock *sock, bool reading) {
+    reading &= !sock->ended;
+    if (reading && !sock->reading)
+        event_add(sock->readable, NULL);
+    else if (!reading && sock->reading)
+        event_del(sock->readable);
+    sock->reading = reading;
+}
+
+void sock_send(Sock *sock, const char *bytes, size_t size) {
+    size_t sent = size > 0 && sock_is_flushed(sock) ? try_sending(sock, bytes, size) : 0;
+    g_string_append_len(sock->unsent, bytes + sent, (gssize)(size - sent));
+}
+
+void sock_finish(Sock *sock) {
+    if (!sock->finishing && sock_is_flushed(sock))
+        shutdown(sock->fd, SHUT_WR);
+    sock->finishing = true;
+}
+
+bool sock_is_flushed(const Sock *sock) {
+    return sock->unsent->len == 0;
+}
+
+bool sock_has_ended(const Sock *sock) {
+    return sock->ended;
+}
+
+bool sock_is_broken(const Sock *sock) {
+    return sock->broken;
+}
