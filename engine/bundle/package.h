@@ -3,22 +3,18 @@
 
 #include "engine/bundle/pipeline.h"
 #include "engine/bundle/program.h"
-
-typedef struct {
-    char *path; // relative, with / between segments
-    GBytes *bytes;
-} PackageFile;
+#include "engine/bundle/tree.h"
 
 typedef struct {
     const char *name;
     const char *path;
-    Pipeline *pipeline; // NULL only in a package that has violations
+    Pipeline *pipeline; // NULL where a hub package left it out, which is a violation
 } Function;
 
 typedef struct {
     const char *name;
     const char *path;
-    GBytes *bytes; // NULL only in a package that has violations
+    GBytes *bytes; // NULL where a hub package left it out, which is a violation
 } Module;
 
 // What a node runs: a function, an export of a WASM module, or (all NULL) nothing.
@@ -79,7 +75,7 @@ typedef struct {
     GPtrArray *files; // PackageFile, in the archive's order
 
     // Sentences for the review, found while reading.
-    GPtrArray *warnings, *violations, *effects, *not_reviewed;
+    GPtrArray *warnings, *effects, *not_reviewed;
 
     json_t *manifest;
     GHashTable *nodes_by_kind;
@@ -99,3 +95,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Package, package_unref)
 const BundleNode *package_node(const Package *package, const char *kind);
 // The kinds that it provides, as a new list.
 GStrv package_kinds(const Package *package);
+// Whether `kind` is in the namespace that is this package's own.
+bool package_owns_kind(const Package *package, const char *kind);

@@ -19,3 +19,16 @@ typedef struct {
     GStrv env;          // the variables passed through
     GPtrArray *secrets; // ProgramSecret
 } Program;
+
+// The name under which a package keeps its resolved manifest.
+#define PROGRAM_FILE "program.json"
+
+// Checks a manifest found in `folder`, and gives a copy that also holds what was resolved. Consent
+// is to that copy, so it holds for those paths alone.
+json_t *program_resolve(const json_t *manifest, const char *folder, Error **error);
+// From what program_resolve() gave.
+Program *program_new(const json_t *resolved);
+void program_free(Program *program);
+
+// Whether `path` is `folder` or lies beneath it. Both are absolute and have no links.
+bool path_is_within(const char *path, const char *folder);
