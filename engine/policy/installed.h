@@ -30,6 +30,7 @@ typedef struct {
     bool platform;
     int64_t time;
     char *actor;
+    bool drifted; // in an attached Zebflow: the files no longer match its lock
 } Consent;
 
 // Immutable once it is in a policy, and reference-counted.
@@ -51,13 +52,16 @@ Installed *installed_new(const Package *package, const Consent *consent);
 // Stands in for a package that could not be loaded, so that it can be named and removed.
 Installed *installed_new_tampered(const char *name, const char *version, const char *digest,
                                   const char *const *kinds, const Consent *consent);
-// Stands in for a bundle with these folded hosts and no package, to ask "what if".
+// Stands in for a bundle with these hosts and no package, to ask "what if".
 Installed *installed_new_listing(const char *name, const char *const *hosts);
 // A copy that shares the original's tables.
 Installed *installed_copy(const Installed *installed);
 Installed *installed_ref(const Installed *installed);
 void installed_unref(Installed *installed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Installed, installed_unref)
+
+// Orders the elements of a GPtrArray of them, by name.
+int installed_compare(const void *left, const void *right);
 
 // "node bundle" or "program".
 const char *installed_noun(const Installed *installed);

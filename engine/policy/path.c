@@ -21,9 +21,3 @@ char *path_fold_absolute(const char *text, Error **error) {
     error_set(error, ERROR_INPUT, "'%s' is not an absolute path", text);
     return NULL;
 }
-
-bool path_is_within(const char *path, const char *folder) {
-    size_t length = strlen(folder);
-    return strcmp(folder, ".") == 0 ||
-           (strncmp(path, folder, length) == 0 && (!path[length] || path[length] == '/'));
-}

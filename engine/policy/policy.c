@@ -95,11 +95,14 @@ const void *policy_require(const Policy *policy, Table table, const char *name, 
 }
 
 GPtrArray *policy_list(const Policy *policy, Table table) {
-    g_autofree const char **names = table_names(policy->tables[table]);
-    GPtrArray *values = g_ptr_array_new();
-    for (const char **name = names; *name; name++)
-        g_ptr_array_add(values, g_hash_table_lookup(policy->tables[table], *name));
-    return values;
+    return table_values(policy->tables[table]);
+}
+
+GPtrArray *policy_all_bundles(const Policy *policy) {
+    GPtrArray *bundles = policy_list(policy, TABLE_BUNDLES);
+    g_ptr_array_extend_and_steal(bundles, policy_list(policy, TABLE_TAMPERED));
+    g_ptr_array_sort(bundles, installed_compare);
+    return bundles;
 }
 
 const Sandbox *policy_sandbox(const Policy *policy, const Chain *chain) {

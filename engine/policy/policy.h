@@ -48,6 +48,8 @@ const void *policy_require(const Policy *policy, Table table, const char *name, 
 
 // A table's values, sorted by name. Free the array; the values are borrowed.
 GPtrArray *policy_list(const Policy *policy, Table table);
+// The same for the bundles, tampered ones too.
+GPtrArray *policy_all_bundles(const Policy *policy);
 
 const Sandbox *policy_sandbox(const Policy *policy, const Chain *chain);
 // Fills an empty patch with the project's own layer.

@@ -48,3 +48,11 @@ const char **table_names(GHashTable *entries) {
     qsort(names, count, sizeof *names, text_compare_elements);
     return names;
 }
+
+GPtrArray *table_values(GHashTable *entries) {
+    g_autofree const char **names = table_names(entries);
+    GPtrArray *values = g_ptr_array_new();
+    for (const char **name = names; *name; name++)
+        g_ptr_array_add(values, g_hash_table_lookup(entries, *name));
+    return values;
+}

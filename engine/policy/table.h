@@ -22,3 +22,5 @@ GHashTable *table_new(Table table, GHashTable *original);
 void table_put(Table table, GHashTable *entries, const char *name, const void *value);
 // The keys of any table keyed by text, sorted. Free the list alone, with g_free().
 const char **table_names(GHashTable *entries);
+// Its values, in that order. Free the array; the values are borrowed.
+GPtrArray *table_values(GHashTable *entries);

@@ -3,14 +3,14 @@
 
 #include "engine/config.h"
 #include "engine/loop/loop.h"
-#include "engine/policy/address.h"
-#include "engine/policy/policy.h"
+#include "engine/policy/preview.h"
+#include "engine/state/tokens.h"
+#include "engine/store/store.h"
 
 typedef struct State State;
-struct Store;
 
 // Loads every project, making "default" if need be. What expired meanwhile is never in force.
-State *state_open(Loop *loop, struct Store *store, const Config *config, Error **error);
+State *state_open(Loop *loop, Store *store, const Config *config, Error **error);
 void state_close(State *state);
 
 const Platform *state_platform(const State *state);
@@ -28,6 +28,23 @@ const Address *state_resolve(const State *state, const char *host);
 typedef void StateObserver(const Policy *before, const Policy *after, void *data);
 void state_observe(State *state, StateObserver *observer, void *data);
 void state_unobserve(State *state, StateObserver *observer, void *data);
+
+Tokens *state_tokens(State *state);
+
+// The time by which rules expire: the wall clock's, unless that was set back under a pending one.
+int64_t state_now(State *state);
+
+// `error` is NULL once the change is in force. `unrecorded` then says why its record could not be
+// written, if so: a narrowing takes effect regardless, and is written when the disk allows.
+typedef void StateApplied(const Error *error, const Error *unrecorded, void *data);
+// Fails, changing nothing, unless the preview was made from the policy in force. Otherwise `done`
+// is called once, later.
+bool state_apply(State *state, const Preview *preview, const char *actor, StateApplied *done,
+                 void *data, Error **error);
+// Fails, saying who changed what, unless the project is still at `revision`.
+bool state_check_revision(const State *state, const char *project, int64_t revision, Error **error);
+// Fails, saying what to do instead, for a project that another engine runs.
+bool state_check_writable(const Policy *policy, Error **error);
 
 // Shows, or replaces, a project that another engine runs. It is never stored, and refuses changes.
 void state_attach(State *state, const Policy *policy);

@@ -1,0 +1,183 @@
+#include "engine/policy/stops.h"
+
+#include <string.h>
+
+#include "engine/bundle/derive.h"
+#include "engine/policy/dispatch.h"
+
+enum { REASONS_SHOWN = 4 };
+
+// What has been found against one bundle.
+typedef struct {
+    const Policy *before, *after;
+    const Installed *was, *is;
+    GHashTable *reasons; // a set of phrases
+    json_t *nodes;
+} Finding;
+
+static Chain *chain_to(const Step *step) {
+    g_autoptr(Chain) outer = step->outer ? chain_to(step->outer) : NULL;
+    return chain_enter(outer, step->package->name);
+}
+
+static char *phrase(const Refusal *refusal) {
+    switch (refusal->code) {
+    case REFUSAL_UNCHECKED_NODE:
+        return g_strdup(refusal->subject ? "the host guard could no longer check its scripts"
+                                         : "it reaches a node that the host guard cannot check");
+    case REFUSAL_CAPABILITY:
+        return g_strdup_printf("it would lack the capability %s", refusal->subject);
+    default:
+        return g_strdup(refusal->message);
+    }
+}
+
+static char *why_nested_stops(const Policy *policy, const Caller *caller, const Step *step) {
+    if (package_node(step->package, caller->kind))
+        return NULL;
+    const Installed *provider = policy_bundle_of_kind(policy, caller->kind);
+    if (!provider)
+        return g_strdup_printf("nothing would provide %s", caller->kind);
+    return installed_suspended(provider)
+               ? g_strdup_printf("it composes %s, which would be suspended", provider->name)
+               : NULL;
+}
+
+// Each thing that stands in the step's way, into a set of phrases.
+static void find_obstacles(const Policy *policy, const Step *step, GHashTable *obstacles) {
+    g_autoptr(Chain) chain = chain_to(step);
+    Caller caller = {chain, step->node->kind};
+    const NodeKind *kind = step->node->native;
+    g_autoptr(Refusal) refusal =
+        kind ? dispatch_check_node(policy, &caller, kind, step->node->config) : NULL;
+    char *outright = refusal ? phrase(refusal)
+                     : kind  ? NULL
+                             : why_nested_stops(policy, &caller, step);
+    if (outright)
+        g_hash_table_add(obstacles, outright);
+    for (Capability each = 0; each < CAPABILITY_COUNT && kind && !outright; each++) {
+        g_autoptr(Refusal) on_use = capability_in(kind->capabilities, each)
+                                        ? dispatch_check_withheld(policy, &caller, each)
+                                        : NULL;
+        if (on_use)
+            g_hash_table_add(obstacles, g_strdup_printf("any use of the capability %s is refused",
+                                                        capability_name(each)));
+    }
+}
+
+static GHashTable *phrases_new(void) {
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+static void judge_step(Finding *finding, const Step *step) {
+    g_autoptr(GHashTable) obstacles = phrases_new();
+    find_obstacles(finding->after, step, obstacles);
+    if (g_hash_table_size(obstacles) == 0)
+        return;
+
+    // The nodes of a nested bundle that is being upgraded did not exist before.
+    g_autoptr(GHashTable) earlier = phrases_new();
+    const Installed *host = policy_bundle(finding->before, step->package->name);
+    if (host && host->package == step->package)
+        find_obstacles(finding->before, step, earlier);
+
+    bool is_new = false;
+    g_autofree const char **phrases = table_names(obstacles);
+    for (const char **each = phrases; *each; each++) {
+        if (!g_hash_table_contains(earlier, *each)) {
+            g_hash_table_add(finding->reasons, g_strdup(*each));
+            is_new = true;
+        }
+    }
+    g_autofree char *node = is_new ? step_describe(step) : NULL;
+    if (node)
+        json_array_append_new(finding->nodes, json_of_text(node));
+}
+
+static void judge_nodes(Finding *finding) {
+    g_autoptr(Derivation) derivation =
+        derive(finding->is->package, policy_package_of_kind, finding->after);
+    for (guint i = 0; i < derivation->steps->len; i++)
+        judge_step(finding, derivation->steps->pdata[i]);
+}
+
+static void judge_hosts(Finding *finding, GHashTable *patterns) {
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, patterns);
+    for (void *host; g_hash_table_iter_next(&iterator, &host, NULL);)
+        if (installed_admits(finding->was, host) && !installed_admits(finding->is, host))
+            g_hash_table_add(finding->reasons,
+                             g_strconcat("it could no longer reach ",
+                                         strcmp(host, RULE_ANY) == 0 ? "any public host" : host,
+                                         NULL));
+}
+
+static void judge_reach(Finding *finding) {
+    if (finding->was->rules[RULE_HOST] != finding->is->rules[RULE_HOST]) {
+        judge_hosts(finding, finding->was->declared);
+        judge_hosts(finding, finding->was->rules[RULE_HOST]);
+        judge_hosts(finding, finding->is->rules[RULE_HOST]);
+    }
+    g_autoptr(GPtrArray) addresses = installed_grants(finding->was, RULE_PRIVATE);
+    for (guint i = 0; i < addresses->len; i++)
+        if (!installed_holds(finding->is, RULE_PRIVATE, addresses->pdata[i]))
+            g_hash_table_add(finding->reasons,
+                             g_strconcat("it could no longer reach ", addresses->pdata[i], NULL));
+}
+
+static json_t *reason_json(GHashTable *reasons) {
+    g_autofree const char **phrases = table_names(reasons);
+    guint count = g_hash_table_size(reasons);
+    phrases[MIN(count, REASONS_SHOWN)] = NULL;
+    g_autofree char *joined = g_strjoinv("; ", (GStrv)phrases);
+    return count > REASONS_SHOWN ? json_sprintf("%s; and %u more", joined, count - REASONS_SHOWN)
+                                 : json_of_text(joined);
+}
+
+static void judge_bundle(Finding *finding, bool nodes_at_stake, json_t *stops) {
+    g_autoptr(GHashTable) reasons = finding->reasons = phrases_new();
+    g_autoptr(json_t) nodes = finding->nodes = json_array();
+    if (installed_suspended(finding->is)) {
+        g_hash_table_add(reasons, g_strdup("it is suspended, and its running work is cancelled"));
+    } else {
+        judge_reach(finding);
+        if (nodes_at_stake)
+            judge_nodes(finding);
+    }
+    if (g_hash_table_size(reasons) > 0)
+        json_array_append_new(stops, json_pack("{s:s, s:o, s:O}", "bundle", finding->is->name,
+                                               "reason", reason_json(reasons), "nodes", nodes));
+}
+
+// Walking every bundle's nodes is the costly part, and most changes cannot affect them.
+static bool are_nodes_at_stake(const Policy *before, const Policy *after,
+                               const GArray *differences) {
+    for (guint i = 0; i < differences->len; i++) {
+        const Difference *difference = &g_array_index(differences, Difference, i);
+        const Slot *slot = &difference->slot;
+        if ((difference->table == TABLE_BUNDLES && difference->before) ||
+            (slot->bundle && (slot->kind == RULE_CAPABILITY || slot->kind == RULE_RUN)))
+            return true;
+    }
+    return sandbox_grants_network(after->sandbox, NULL) &&
+           !sandbox_grants_network(before->sandbox, NULL);
+}
+
+json_t *stops_find(const Policy *before, const Policy *after, const GArray *differences) {
+    bool nodes_at_stake = are_nodes_at_stake(before, after, differences);
+    g_autoptr(GPtrArray) suspects = g_ptr_array_new();
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, after->tables[TABLE_BUNDLES]);
+    for (void *name, *is; g_hash_table_iter_next(&iterator, &name, &is);)
+        if (nodes_at_stake || policy_bundle(before, name) != is)
+            g_ptr_array_add(suspects, is);
+    g_ptr_array_sort(suspects, installed_compare);
+
+    json_t *stops = json_array();
+    for (guint i = 0; i < suspects->len; i++) {
+        const Installed *is = suspects->pdata[i], *was = policy_bundle(before, is->name);
+        if (was && was->package == is->package && !installed_suspended(was))
+            judge_bundle(&(Finding){before, after, was, is}, nodes_at_stake, stops);
+    }
+    return stops;
+}
