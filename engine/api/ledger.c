@@ -2,6 +2,7 @@
 #include "engine/api/areas.h"
 
 #include "engine/api/ledger_evidence.h"
+#include "engine/state/state.h"
 #include "engine/store/commit.h"
 
 enum { MAX_HISTORY = 10000 };
@@ -29,8 +30,16 @@ static void get_history(Request *request) {
         reply_error(request, error);
 }
 
-static void publish_refusals(const char *project, void *events) {
-    events_publish(events, TOPIC_REFUSALS, project);
+static void publish_refusals(const char *project, void *data) {
+    const Engine *engine = data;
+    if (project) {
+        events_publish(engine->events, TOPIC_REFUSALS, project);
+    } else if (engine->state) {
+        g_autoptr(GPtrArray) policies = state_policies(engine->state);
+        for (guint i = 0; i < policies->len; i++)
+            events_publish(engine->events, TOPIC_REFUSALS,
+                           ((const Policy *)policies->pdata[i])->project);
+    }
 }
 
 static bool start(Engine *engine, Error **error) {
@@ -38,7 +47,7 @@ static bool start(Engine *engine, Error **error) {
     engine->store =
         store_open(engine->loop, &(StoreOptions){folder, engine->config->keep_refusals}, error);
     if (engine->store)
-        store_observe(engine->store, publish_refusals, engine->events);
+        store_observe(engine->store, publish_refusals, engine);
     return engine->store;
 }
 

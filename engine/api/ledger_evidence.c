@@ -11,6 +11,7 @@ typedef struct {
     atomic_bool abandoned;
     Error *error;
 
+    int64_t at;
     const json_t *head; // the request's
     const char *path;   // the request's
     json_t *reply;
@@ -72,11 +73,16 @@ static void send_reply(void *data) {
 
 static void read_head(void *data) {
     Job *job = data;
-    job->reply = store_head(job->engine->store, &job->error);
+    job->reply = store_head(job->engine->store, job->at, &job->error);
 }
 
 void ledger_get_head(Request *request) {
-    start_job(request, &(Job){.work = read_head, .done = send_reply});
+    g_autoptr(Error) error = NULL;
+    Job plan = {.work = read_head, .done = send_reply};
+    if (request_integer(request, "at", 1, INT64_MAX - 1, &plan.at, &error))
+        start_job(request, &plan);
+    else
+        reply_error(request, error);
 }
 
 static void verify(void *data) {

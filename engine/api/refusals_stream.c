@@ -2,8 +2,6 @@
 // so a slow or returning client misses none and costs no memory.
 #include "engine/api/refusals_search.h"
 
-#include <string.h>
-
 enum { CHUNK_BYTES = 256 << 10 };
 
 typedef struct {
@@ -83,7 +81,7 @@ static void send_chunk(void *data) {
 
 static void on_refusals(const char *project, void *data) {
     Stream *stream = data;
-    if (strcmp(project, stream->search.project) == 0) {
+    if (g_strcmp0(project, stream->search.project) == 0) {
         stream->stale = true;
         pump(stream);
     }

@@ -96,6 +96,8 @@ static void check_sealed(Audit *audit, const StoredRefusal *stored) {
     if (seq >= cause->first_seq && seq <= cause->last_seq &&
         stored->row.time >= cause->trend.first && stored->row.time <= cause->trend.last)
         cause->trend.count--;
+    else
+        audit->miscounted = source;
     if (seq > source->head.seq ||
         (seq == source->head.seq && !hash_equal(&stored->hash, &source->head.hash)))
         report_problem(&audit->report,
@@ -173,12 +175,14 @@ static void check_ends(Audit *audit) {
 
 // Searches trust the totals, so wrong ones would hide refusals. Any other fault upsets them too.
 static void check_totals(Audit *audit) {
-    for (guint id = 0; id < audit->catalog->causes->len && audit->report.problem_count == 0; id++) {
+    for (guint id = 0; id < audit->catalog->causes->len; id++) {
         const Cause *cause = catalog_cause(audit->catalog, id);
         if (cause && cause->trend.count != 0)
-            report_problem(&audit->report, "the totals of %s, %s, do not match its refusals",
-                           cause->source->project, source_name(cause->source));
+            audit->miscounted = cause->source;
     }
+    if (audit->miscounted && audit->report.problem_count == 0)
+        report_problem(&audit->report, "the totals of %s, %s, do not match its refusals",
+                       audit->miscounted->project, source_name(audit->miscounted));
 }
 
 static void check_checkpoint(Audit *audit) {
@@ -263,12 +267,17 @@ json_t *store_verify(Store *store, const json_t *head, const atomic_bool *cancel
     return db_check(audit->db, error) ? g_steal_pointer(&report) : NULL;
 }
 
-json_t *store_head(Store *store, Error **error) {
+json_t *store_head(Store *store, int64_t at, Error **error) {
     g_autoptr(Db) db = db_open(store->database, DB_READ, error);
     if (!db)
         return NULL;
     PublicKey key = signer_key(store->signer);
     db_begin(db);
     g_autoptr(json_t) head = head_read(db, &key);
+    if (at > 0) {
+        Link found = journal_link_before(db, at + 1);
+        json_object_set_new(head, "hash_at",
+                            json_of_text(found.seq == at ? HEX(found.hash) : NULL));
+    }
     return db_commit(db, error) ? g_steal_pointer(&head) : NULL;
 }

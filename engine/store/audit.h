@@ -15,6 +15,7 @@ typedef struct {
     Catalog *catalog;
     Checkpoint checkpoint;
     const atomic_bool *cancelled;
+    const Source *miscounted; // one whose totals are wrong
     Report report;
 } Audit;
 

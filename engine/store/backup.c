@@ -54,7 +54,8 @@ static char *read_key(Db *db, const char *folder, Error **error) {
 
 static bool unpack(const char *backup, const char *folder, const char *staging, Error **error) {
     g_autoptr(Db) db = db_open(backup, DB_READ, error);
-    if (!db || !schema_check(db, backup, schema_steps, error) || !check_pages(db, backup, error))
+    if (!db || !schema_is_readable(db, backup, schema_steps, error) ||
+        !check_pages(db, backup, error))
         return false;
     g_autofree char *key = read_key(db, folder, error);
     g_autofree char *key_path = g_build_filename(staging, STORE_KEY, NULL);

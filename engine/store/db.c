@@ -30,6 +30,8 @@ Db *db_open(const char *path, DbAccess access, Error **error) {
         return NULL;
     }
     sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
+    // The log's index keeps its place on the disk, so that an engine can start when that is full.
+    sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){1});
     return g_steal_pointer(&db);
 }
 

@@ -8,7 +8,8 @@
 #include "engine/store/period.h"
 #include "engine/store/store.h"
 
-json_t *store_head(Store *store, Error **error);
+// With `at` above 0 it adds `hash_at`, the hash of that record, for whoever holds an earlier head.
+json_t *store_head(Store *store, int64_t at, Error **error);
 
 // A ledger with faults gives a report that names them, not an error. `head` may be NULL.
 json_t *store_verify(Store *store, const json_t *head, const atomic_bool *cancelled, Error **error);

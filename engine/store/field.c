@@ -28,10 +28,14 @@ static bool matches_any(const Value *value, char *const *texts) {
     }
 
 TEXT_MATCHER(bundle)
-TEXT_MATCHER(host)
 TEXT_MATCHER(node)
 TEXT_MATCHER(kind)
 TEXT_MATCHER(run)
+
+static bool matches_host(const Value *value, const Refusal *refusal) {
+    return matches_text(value, refusal->host) ||
+           (value->folded && matches_text(&(Value){value->form, value->folded}, refusal->host));
+}
 
 static bool matches_chain(const Value *value, const Refusal *refusal) {
     return matches_any(value, refusal->chain);
@@ -62,12 +66,12 @@ static bool contains(const char *text, const Value *value) {
     if (!text)
         return false;
     if (value->ascii)
-        return strcasestr(text, value->text);
+        return strcasestr(text, value->folded);
     if (g_str_is_ascii(text))
         return false;
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_autofree char *lower = g_utf8_strdown(valid, -1);
-    return strstr(lower, value->text);
+    return strstr(lower, value->folded);
 }
 
 static bool matches_words(const Value *value, const Refusal *refusal) {
@@ -88,24 +92,18 @@ static bool matches_words(const Value *value, const Refusal *refusal) {
     return false;
 }
 
-static void replace_text(Value *value, char *text) {
-    g_free(value->text);
-    value->text = text;
-}
-
 static bool prepare_words(Value *value, G_GNUC_UNUSED int64_t now, G_GNUC_UNUSED Error **error) {
-    replace_text(value, g_utf8_strdown(value->text, -1));
-    value->ascii = g_str_is_ascii(value->text);
+    value->folded = g_utf8_strdown(value->text, -1);
+    value->ascii = g_str_is_ascii(value->folded);
     return true;
 }
 
+// A program can look up a name that is no host, so one that does not fold is still compared.
 static bool prepare_host(Value *value, G_GNUC_UNUSED int64_t now, Error **error) {
     g_autoptr(Error) why = NULL;
-    char *folded = value->form == VALUE_NONE ? NULL : host_pattern_fold(value->text, &why);
-    if (folded)
-        replace_text(value, folded);
-    // A program can look up a name that is no host, but not one with a port or a path.
-    else if (value->form == VALUE_EXACT && strpbrk(value->text, ":/") && !value->quoted)
+    if (value->form != VALUE_NONE)
+        value->folded = host_pattern_fold(value->text, &why);
+    if (why && value->form == VALUE_EXACT && !value->quoted && strpbrk(value->text, ":/"))
         return error_set(error, ERROR_INPUT, "%s", why->message);
     return true;
 }

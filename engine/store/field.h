@@ -8,7 +8,8 @@ typedef enum { VALUE_EXACT, VALUE_GLOB, VALUE_NONE } ValueForm;
 typedef struct {
     ValueForm form;
     char *text;
-    int64_t number; // a code, port, switch or time
+    char *folded;   // its usual spelling, where the field has one
+    int64_t number; // a port, switch or time
     bool quoted;
     bool ascii;
 } Value;

@@ -113,6 +113,7 @@ static bool narrow_period(Period *period, const Term *term, Error **error) {
 
 static void clear_value(void *value) {
     g_free(((Value *)value)->text);
+    g_free(((Value *)value)->folded);
 }
 
 static void clear_term(void *term) {

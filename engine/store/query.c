@@ -228,20 +228,41 @@ static void bucket_trends(Scan *scan, Histogram *histogram) {
     }
 }
 
+// Where every refusal of a span matches and their times are in order, a bucket's count is the
+// distance between its ends.
+static void bucket_by_seq(Scan *scan, Span span, Histogram *histogram) {
+    for (guint i = 0; i < histogram->counts->len; i++) {
+        int64_t since = histogram->start + i * histogram->step_ms;
+        Span bucket =
+            span_of_period(scan->db, span, (Period){since, since + histogram->step_ms}, 0);
+        g_array_index(histogram->counts, int64_t, i) = bucket.last - bucket.first + 1;
+    }
+}
+
 Histogram query_histogram(Scan *scan, int buckets, int64_t now) {
     Period asked = filter_period(scan->request.filter), seen = {now, now + 1};
     int64_t rows = 0;
+    Span span = {INT64_MAX, 0};
+    bool certain = true;
     for (guint i = 0; i < scan->picks->len; i++) {
         const Pick *pick = pick_at(scan, i);
         seen = (Period){MIN(seen.since, pick->period.since), MAX(seen.until, pick->period.until)};
+        span = (Span){MIN(span.first, pick->span.first), MAX(span.last, pick->span.last)};
         rows += pick->certain ? pick->count : 0;
+        certain &= pick->certain;
     }
     Period period = {asked.since > 0 ? asked.since : MAX(seen.since, 0),
                      MAX(MIN(asked.until, seen.until), 1)};
-    int64_t step = choose_step(period, buckets, rows > FINE_HISTOGRAM_ROWS ? REFUSAL_STEP_MS : 0);
+    bool dense = certain && scan->setback_ms == 0 && rows == span.last - span.first + 1;
+    bool coarse = !dense && rows > FINE_HISTOGRAM_ROWS;
+    int64_t step = choose_step(period, buckets, coarse ? REFUSAL_STEP_MS : 0);
     Histogram histogram = {((period.until - 1) / step + 1 - buckets) * step, step,
                            g_array_new(FALSE, TRUE, sizeof(int64_t))};
     g_array_set_size(histogram.counts, buckets);
+    if (dense) {
+        bucket_by_seq(scan, span, &histogram);
+        return histogram;
+    }
     if (step % REFUSAL_STEP_MS == 0)
         bucket_trends(scan, &histogram);
     scan_walk(scan, SPAN_ALL, OLDEST_FIRST, bucket_match, &histogram);

@@ -30,17 +30,15 @@ static void pick_source(Scan *scan, const Source *source) {
     }
 }
 
-// Returns the catalog's setback.
-static int64_t pick_causes(Scan *scan, Catalog *catalog) {
+static void pick_causes(Scan *scan, Catalog *catalog) {
     g_mutex_lock(&catalog->lock);
     g_autoptr(GPtrArray) sources = catalog_sources(catalog, scan->request.project);
     for (guint i = 0; i < sources->len; i++)
         pick_source(scan, sources->pdata[i]);
     scan->cause_ids = catalog->causes->len;
     scan->last_seq = catalog->last_seq;
-    int64_t setback_ms = catalog->setback_ms;
+    scan->setback_ms = catalog->setback_ms;
     g_mutex_unlock(&catalog->lock);
-    return setback_ms;
 }
 
 static bool may_match(Pick *pick, const Filter *filter) {
@@ -78,10 +76,10 @@ Scan *scan_open(Store *store, const ScanRequest *request, Error **error) {
     store_wait(store);
     Scan *scan = g_new(Scan, 1);
     *scan = (Scan){*request, db, g_array_new(FALSE, FALSE, sizeof(Pick))};
-    int64_t setback_ms = pick_causes(scan, store->catalog);
+    pick_causes(scan, store->catalog);
     sift_picks(scan);
     scan->span = span_of_period(db, (Span){request->after + 1, scan->last_seq},
-                                filter_period(request->filter), setback_ms);
+                                filter_period(request->filter), scan->setback_ms);
     return scan;
 }
 
@@ -135,12 +133,15 @@ static bool row_matches(Match *match, const Filter *filter) {
            (!ask_body || filter_admits(filter, FILTER_BODY, refusal));
 }
 
-static bool walk_slice(Scan *scan, Span slice, Order order, MatchVisitor *visit, void *data) {
+// Takes what it reads off `rest`, and says whether to go on.
+static bool walk_slice(Scan *scan, Span *rest, Order order, MatchVisitor *visit, void *data) {
     g_autoptr(Rows) rows =
         db_query(scan->db, order == OLDEST_FIRST ? SELECT_SPAN : SELECT_SPAN " ORDER BY seq DESC",
-                 DB_VALUES(DB_INT(slice.first), DB_INT(slice.last)));
+                 DB_VALUES(DB_INT(rest->first), DB_INT(rest->last)));
     Match match = {.rows = rows};
-    while (db_next(scan->db, rows)) {
+    for (int read = 0; read < SLICE_ROWS; read++) {
+        if (!db_next(scan->db, rows))
+            return false;
         int64_t id = rows_int(rows, COLUMN_CAUSE);
         match.pick = id >= 0 && id < scan->cause_ids ? scan->by_cause[id] : NULL;
         if (!match.pick)
@@ -150,6 +151,8 @@ static bool walk_slice(Scan *scan, Span slice, Order order, MatchVisitor *visit,
             !visit(&match, data))
             return false;
     }
+    int64_t seq = rows_int(rows, COLUMN_SEQ);
+    *rest = order == OLDEST_FIRST ? (Span){seq + 1, rest->last} : (Span){rest->first, seq - 1};
     return !is_cancelled(scan);
 }
 
@@ -166,18 +169,9 @@ static Span occupied(const Scan *scan, Span span) {
 }
 
 void scan_walk(Scan *scan, Span span, Order order, MatchVisitor *visit, void *data) {
-    Span rest = span_overlap(span, scan->span);
-    for (Span slice; slice = rest = occupied(scan, rest), rest.first <= rest.last;) {
-        if (order == OLDEST_FIRST) {
-            slice.last = MIN(rest.last, rest.first + SLICE_ROWS);
-            rest.first = slice.last + 1;
-        } else {
-            slice.first = MAX(rest.first, rest.last - SLICE_ROWS);
-            rest.last = slice.first - 1;
-        }
-        if (!walk_slice(scan, slice, order, visit, data))
-            return;
-    }
+    Span rest = occupied(scan, span_overlap(span, scan->span));
+    while (rest.first <= rest.last && walk_slice(scan, &rest, order, visit, data))
+        rest = occupied(scan, rest);
 }
 
 void scan_fetch(Scan *scan, Found found, MatchVisitor *visit, void *data) {

@@ -35,7 +35,8 @@ typedef struct {
     Pick **by_cause; // by id; NULL for a cause that is not picked, or is set aside
     int64_t cause_ids;
     int64_t last_seq; // of any project
-    Span span;        // no match lies outside it
+    int64_t setback_ms;
+    Span span; // no match lies outside it
 } Scan;
 
 // It sees every refusal that was queued before. What `request` points to must outlive it.

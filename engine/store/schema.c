@@ -57,7 +57,7 @@ static int64_t stored_version(Db *db) {
     return db_number(db, "PRAGMA user_version", NULL);
 }
 
-bool schema_check(Db *db, const char *path, const char *const *steps, Error **error) {
+bool schema_is_readable(Db *db, const char *path, const char *const *steps, Error **error) {
     int64_t version = stored_version(db);
     int64_t application = db_number(db, "PRAGMA application_id", NULL);
     if (!db_check(db, error))
@@ -119,7 +119,7 @@ Db *schema_open(const char *path, const char *const *steps, Error **error) {
         return NULL;
     bool empty =
         db_number(db, "SELECT count(*) FROM sqlite_schema", NULL) == 0 && stored_version(db) == 0;
-    if (!empty && !schema_check(db, path, steps, error))
+    if (!empty && !schema_is_readable(db, path, steps, error))
         return NULL;
     db_script(db, "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;"
                   "PRAGMA journal_size_limit = 16777216; PRAGMA secure_delete = ON");

@@ -7,7 +7,7 @@
 extern const char *const schema_steps[];
 
 // Fails for a file that is no store, or that needs more steps than are given.
-bool schema_check(Db *db, const char *path, const char *const *steps, Error **error);
+bool schema_is_readable(Db *db, const char *path, const char *const *steps, Error **error);
 
 // Opens `path` for writing, creating or migrating it. Before a migration it is copied to
 // PATH.vN, where N is its version.

@@ -10,7 +10,7 @@ typedef struct Store Store;
 
 // `error` is NULL on success, and belongs to the store.
 typedef void StoreDone(const Error *error, void *data);
-// Refusals of `project` were committed, or went unrecorded.
+// Refusals of `project` were committed or pruned. NULL means that writing failed, or works again.
 typedef void StoreObserver(const char *project, void *data);
 
 typedef struct {

@@ -37,13 +37,14 @@ struct Writer {
     Batch writing;
     GPtrArray *backlog; // Task, to be retried
     int64_t unrecorded_on_record;
-    int64_t gather_until, seal_at, upkeep_at;
+    int64_t gather_until, seal_at, upkeep_at, retry_at;
 };
 
 // What a round tells the loop.
 typedef struct {
     Writer *writer;
-    GHashTable *projects;
+    GHashTable *projects; // a set of names, borrowed from the catalog
+    bool trouble_moved;
     GPtrArray *answered; // Task, borrowed
     GPtrArray *finished; // Task
     Error *task_error;
@@ -67,6 +68,8 @@ static void deliver(void *data) {
     g_hash_table_iter_init(&projects, outcome->projects);
     for (void *project; g_hash_table_iter_next(&projects, &project, NULL);)
         outcome->writer->observer(project, outcome->writer->observer_data);
+    if (outcome->trouble_moved)
+        outcome->writer->observer(NULL, outcome->writer->observer_data);
     g_hash_table_unref(outcome->projects);
     g_ptr_array_unref(outcome->answered);
     g_ptr_array_unref(outcome->finished);
@@ -134,62 +137,61 @@ static void settle_tasks(Writer *writer, Outcome *outcome, int64_t unrecorded) {
     }
 }
 
+// Prunes and seals. While in trouble it always seals, to learn whether the disk takes writes again.
 static void keep_up(Writer *writer, Outcome *outcome, Error **error) {
     Ledger *ledger = writer->ledger;
     int64_t now = g_get_monotonic_time();
     PruneResult pruned = ledger_prune(ledger, writer->keep_refusals, outcome->projects, error);
     int64_t unsealed = ledger_unsealed(ledger);
-    if (unsealed >= SEAL_AFTER_REFUSALS || (unsealed > 0 && now >= writer->seal_at))
+    if (writer->trouble || unsealed >= SEAL_AFTER_REFUSALS ||
+        (unsealed > 0 && now >= writer->seal_at))
         ledger_seal(ledger, SEAL_OPEN, error);
     writer->seal_at =
         ledger_unsealed(ledger) > 0 ? MIN(writer->seal_at, now + SEAL_AFTER_US) : NEVER;
     writer->upkeep_at = pruned == PRUNE_AGAIN ? now : writer->seal_at;
 }
 
-// Trouble ends when a write succeeds, which a round of reads alone does not show.
-static void note_trouble(Writer *writer, Outcome *outcome, const Error *error, bool wrote) {
+static void set_trouble(Writer *writer, Outcome *outcome, const Error *error) {
+    if (!error && !writer->trouble)
+        return;
     g_mutex_lock(&writer->lock);
-    bool news = error || (wrote && writer->trouble);
-    if (news) {
-        g_free(writer->trouble);
-        writer->trouble = error ? g_strdup(error->message) : NULL;
-    }
+    g_free(writer->trouble);
+    writer->trouble = error ? g_strdup(error->message) : NULL;
     g_mutex_unlock(&writer->lock);
-    const GPtrArray *sources = writer->ledger->catalog->sources;
-    for (guint i = 0; news && i < sources->len; i++)
-        g_hash_table_add(outcome->projects, ((Source *)sources->pdata[i])->project);
+    outcome->trouble_moved = true;
 }
 
 static Outcome *write_round(Writer *writer, GPtrArray *tasks) {
-    Ledger *ledger = writer->ledger;
     Outcome *outcome = g_new(Outcome, 1);
-    *outcome = (Outcome){writer, g_hash_table_new(g_str_hash, g_str_equal), tasks,
-                         g_ptr_array_new_with_free_func(free_task)};
-    int64_t progress = ledger->head.seq + ledger->catalog->last_seq;
-    bool due = g_get_monotonic_time() >= writer->upkeep_at;
+    *outcome = (Outcome){.writer = writer,
+                         .projects = g_hash_table_new(g_str_hash, g_str_equal),
+                         .answered = tasks,
+                         .finished = g_ptr_array_new_with_free_func(free_task)};
+    bool retrying = g_get_monotonic_time() >= writer->retry_at;
     g_autoptr(Error) error = NULL;
     write_refusals(writer, outcome, &error);
-    int64_t unrecorded = due ? unrecorded_off_record(writer) : 0;
-    if (tasks->len > 0 || writer->backlog->len > 0 || unrecorded > 0 || ledger->damage)
+    int64_t unrecorded = retrying ? unrecorded_off_record(writer) : 0;
+    if (tasks->len > 0 || writer->backlog->len > 0 || unrecorded > 0 || writer->ledger->damage)
         settle_tasks(writer, outcome, unrecorded);
-    int64_t upkeep_at = due ? NEVER : writer->upkeep_at;
-    keep_up(writer, outcome, &error);
-    const Error *failure = error ? error : outcome->task_error;
-    int64_t retry_at = g_get_monotonic_time() + RETRY_US;
-    if (failure)
-        writer->upkeep_at = MIN(upkeep_at, retry_at);
-    else if (unrecorded_off_record(writer) > 0)
-        writer->upkeep_at = MIN(writer->upkeep_at, MIN(upkeep_at, retry_at));
-    note_trouble(writer, outcome, failure, ledger->head.seq + ledger->catalog->last_seq > progress);
+    bool sound = !error && !outcome->task_error && (retrying || !writer->trouble);
+    if (sound)
+        keep_up(writer, outcome, &error);
+    if (sound || error || outcome->task_error)
+        set_trouble(writer, outcome, error ? error : outcome->task_error);
+    if (retrying)
+        writer->retry_at = NEVER;
+    if (writer->trouble || unrecorded_off_record(writer) > 0)
+        writer->retry_at = MIN(writer->retry_at, g_get_monotonic_time() + RETRY_US);
     return outcome;
 }
 
 static int64_t next_round_at(const Writer *writer) {
     if (writer->stopping || writer->tasks->len > 0)
         return 0;
+    int64_t at = MIN(writer->retry_at, writer->trouble ? NEVER : writer->upkeep_at);
     if (writer->queued.count == 0)
-        return writer->upkeep_at;
-    return writer->waiters > 0 ? 0 : MIN(writer->upkeep_at, writer->gather_until);
+        return at;
+    return writer->waiters > 0 ? 0 : MIN(at, writer->gather_until);
 }
 
 static void await_work(Writer *writer) {
@@ -208,7 +210,7 @@ static void *run_writer(void *data) {
         await_work(writer);
         last = writer->stopping;
         if (last)
-            writer->upkeep_at = 0;
+            writer->retry_at = 0;
         Batch emptied = writer->writing;
         writer->writing = writer->queued;
         writer->queued = emptied;
@@ -240,7 +242,8 @@ Writer *writer_start(Loop *loop, Ledger *ledger, int64_t keep_refusals, StoreObs
                        .ledger = ledger,
                        .keep_refusals = keep_refusals,
                        .writing = {g_string_new(NULL)},
-                       .backlog = g_ptr_array_new()};
+                       .backlog = g_ptr_array_new(),
+                       .seal_at = ledger_unsealed(ledger) > 0 ? 0 : NEVER};
     g_mutex_init(&writer->lock);
     g_cond_init(&writer->work_arrived);
     g_cond_init(&writer->round_ended);
