@@ -142,6 +142,10 @@ bool kind_is_unchecked(const NodeKind *kind, const json_t *config) {
     return connection && !json_is_null(connection);
 }
 
+bool kind_is_platform(const char *name) {
+    return !g_str_has_prefix(name, "x.") && !g_str_has_prefix(name, "n.x.");
+}
+
 Generation kind_generation(const char *name) {
     return g_str_has_prefix(name, "n.") ? GENERATION_0_10 : GENERATION_0_11;
 }

@@ -52,7 +52,9 @@ const NodeKind *kind_find(const char *name);
 // False for scripts, since that depends on the sandbox.
 bool kind_is_unchecked(const NodeKind *kind, const json_t *config);
 
-// These two take any kind's name, a bundle's too.
+// These take any kind's name, a bundle's too.
+// Whether it lies outside x. and n.x., where third parties name their kinds.
+bool kind_is_platform(const char *name);
 Generation kind_generation(const char *name);
 // The key under which a 0.11 node adds its answer to the payload, as a new string. NULL where it
 // has none, as in all of 0.10.

@@ -147,7 +147,7 @@ static bool link_node(const Linker *linker, const json_t *source) {
     };
     g_ptr_array_add(linker->package->nodes, node);
     g_hash_table_insert(linker->package->nodes_by_kind, (char *)kind, node);
-    linker->package->needs_platform |= !package_owns_kind(linker->package, kind);
+    linker->package->needs_platform |= kind_is_platform(kind);
     return link_node_uses(linker, source, node) && link_icon(linker, source) &&
            manifest_check_node(source, node->credentials, linker->error);
 }

@@ -62,7 +62,7 @@ typedef struct {
     const char *description;
     char *digest; // Zebflow's tree digest, "sha256:...", which is also the SHA-256 of `archive`
     Generation generation;
-    bool needs_platform; // it provides a kind outside its own namespace
+    bool needs_platform; // it provides a kind with a platform name
     GStrv hosts;         // as declared
 
     Program *program;       // NULL for a bundle; a program has none of the next four

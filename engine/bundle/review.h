@@ -14,6 +14,7 @@ typedef struct {
     bool platform; // it may use kinds outside its own namespace
     PackageLookup *lookup;
     const void *lookup_data;
+    const GPtrArray *installed; // Package: those whose names and hosts a new one might imitate
     const Package *previous; // the version that it would replace
     CapabilitySet consented; // to `previous`
 } ReviewContext;

@@ -1,0 +1,147 @@
+#include "engine/bundle/survey.h"
+
+#include <string.h>
+
+#include "engine/bundle/schema.h"
+
+enum { URL_BYTES_SHOWN = 2048 };
+
+// The bundles that are compiled into Zebflow. Each composes HTTP and scripts.
+static CapabilitySet curated_capabilities(const char *kind) {
+    static const char *const senders[] = {
+        "n.ai.embedding",        "n.telegram.send",       "n.telegram.send.photo",
+        "n.telegram.edit",       "ai.embedding.generate", "n.telegram.send.document",
+        "telegram.message.send", "telegram.message.edit", NULL};
+    static const char *const triggers[] = {"n.telegram.trigger", "trigger.telegram", NULL};
+    const CapabilitySet all = CAPABILITY_BIT(CAPABILITY_COUNT) - 1;
+    if (g_strv_contains(senders, kind))
+        return all & ~CAPABILITY_BIT(CAPABILITY_DATABASE);
+    return g_strv_contains(triggers, kind) ? all : 0;
+}
+
+static void note_native(Survey *survey, const PipelineNode *node) {
+    if (node->native->operation == OPERATION_UNSUPPORTED && survey->context->rules == RULES_CORDON)
+        names_add(survey->unsupported, node->kind);
+    if (node->native->guard == GUARD_OVERLOOKED && survey->context->rules == RULES_ZEBFLOW)
+        names_add(survey->overlooked, node->kind);
+    else if (kind_is_unchecked(node->native, node->config))
+        names_add(survey->unchecked, node->kind);
+    if (capability_in(node->native->capabilities, CAPABILITY_CREDENTIAL))
+        names_add(survey->secret_readers, node->kind);
+    survey->calls_functions |= node->native->operation == OPERATION_CALL;
+}
+
+static void note_step(Survey *survey, const Step *step) {
+    const char *kind = step->node->kind;
+    CapabilitySet curated = survey->context->rules == RULES_ZEBFLOW ? curated_capabilities(kind) : 0;
+    names_add(survey->composes, kind);
+    if (step->node->native)
+        note_native(survey, step->node);
+    else if (!step->provider && !curated)
+        names_add(survey->unknown, kind);
+    else if (!step->provider)
+        survey->capabilities |= curated;
+}
+
+static bool is_declared(GHashTable *hosts, const char *host) {
+    if (g_hash_table_contains(hosts, host))
+        return true;
+    for (const char *dot = strchr(host, '.'); dot; dot = strchr(dot + 1, '.')) {
+        g_autofree char *pattern = g_strconcat("*", dot, NULL);
+        if (g_hash_table_contains(hosts, pattern))
+            return true;
+    }
+    return false;
+}
+
+// A URL whose host is left to an expression names none, and is passed over.
+static void note_url(Survey *survey, const char *url) {
+    g_autofree char *host = g_ascii_strdown(strstr(url, "://") + 3, -1);
+    host[strcspn(host, "/\\?#")] = '\0';
+    char *name = strrchr(host, '@') ? strrchr(host, '@') + 1 : host;
+    name[strcspn(name, ":")] = '\0';
+    if (g_str_has_suffix(name, "."))
+        name[strlen(name) - 1] = '\0';
+    if (!*name || *name == '{' || *name == '$')
+        return;
+    names_add(survey->urls, url);
+    if (!is_declared(survey->hosts, name))
+        names_add(survey->undeclared_urls, url);
+}
+
+static void scan_text(Survey *survey, const char *text, size_t length) {
+    for (size_t at = 0; at < length; at++) {
+        if (g_ascii_strncasecmp(text + at, "http://", 7) != 0 &&
+            g_ascii_strncasecmp(text + at, "https://", 8) != 0)
+            continue;
+        size_t size = strcspn(text + at, " \t\r\n\"'`(),<>");
+        g_autofree char *url = g_strndup(text + at, MIN(size, URL_BYTES_SHOWN));
+        note_url(survey, url);
+        at += size;
+    }
+}
+
+static void scan_json(Survey *survey, json_t *value) {
+    scan_text(survey, json_string_value(value), json_string_length(value));
+    for (size_t i = 0; i < json_array_size(value); i++)
+        scan_json(survey, json_array_get(value, i));
+    const char *key;
+    json_t *member;
+    json_object_foreach (value, key, member)
+        scan_json(survey, member);
+}
+
+Survey *survey_new(const Package *package, const ReviewContext *context) {
+    Survey *survey = g_new(Survey, 1);
+    *survey = (Survey){
+        .package = package,
+        .context = context,
+        .derivation = derive(package, context->lookup, context->lookup_data),
+        .hosts = names_of(package->hosts),
+        .composes = names_new(),
+        .unknown = names_new(),
+        .unsupported = names_new(),
+        .unchecked = names_new(),
+        .overlooked = names_new(),
+        .secret_readers = names_new(),
+        .urls = names_new(),
+        .undeclared_urls = names_new(),
+        .unusual = sentences_new(),
+        .warnings = sentences_new(),
+        .violations = sentences_new(),
+        .not_reviewed = sentences_new(),
+    };
+    survey->capabilities = survey->derivation->capabilities;
+    for (guint i = 0; i < survey->derivation->steps->len; i++) {
+        const Step *step = survey->derivation->steps->pdata[i];
+        note_step(survey, step);
+        if (step->package == package)
+            scan_json(survey, step->node->config);
+    }
+    scan_json(survey, json_object_get(json_object_get(package->manifest, "spec"), "command"));
+    return survey;
+}
+
+void survey_free(Survey *survey) {
+    GHashTable *sets[] = {survey->hosts,          survey->composes,  survey->unknown,
+                          survey->unsupported,    survey->unchecked, survey->overlooked,
+                          survey->secret_readers, survey->urls,      survey->undeclared_urls};
+    for (size_t i = 0; i < G_N_ELEMENTS(sets); i++)
+        g_hash_table_unref(sets[i]);
+    g_ptr_array_unref(survey->unusual);
+    g_ptr_array_unref(survey->warnings);
+    g_ptr_array_unref(survey->violations);
+    g_ptr_array_unref(survey->not_reviewed);
+    derivation_free(survey->derivation);
+    g_free(survey);
+}
+
+json_t *survey_script(const PipelineNode *node) {
+    if (!node->native || node->native->guard != GUARD_SCRIPT)
+        return NULL;
+    json_t *computed = json_object_get(node->config, "source_expr");
+    json_t *source = json_object_get(node->config, "source");
+    if (json_string_length(source) == 0 && json_is_string(computed))
+        return computed;
+    return json_is_string(source) ? source : NULL;
+}
