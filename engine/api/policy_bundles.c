@@ -1,0 +1,179 @@
+// The installed bundles, with what the store and the runner have seen of them.
+#include <string.h>
+
+#include "engine/api/gaps.h"
+#include "engine/api/policy_replies.h"
+#include "engine/bundle/review.h"
+#include "engine/run/runner.h"
+#include "engine/store/tally.h"
+#include "engine/store/traffic.h"
+
+static json_t *grants_json(const Installed *installed) {
+    json_t *grants = json_array();
+    for (RuleKind kind = 0; kind < RULE_RUN; kind++) {
+        g_autofree const char **values = table_names(installed->rules[kind]);
+        for (const char **value = values; *value; value++) {
+            const Setting *rule = installed_rule(installed, kind, *value);
+            json_array_append_new(grants,
+                                  json_pack("{s:s, s:s, s:o, s:o}", "effect",
+                                            rule_grants(rule) ? "grant" : "deny", "kind",
+                                            rule_kind_name(kind), "value", json_of_text(*value),
+                                            "expires", json_of_time(rule->expires)));
+        }
+    }
+    return grants;
+}
+
+static const char *state_name(const Installed *installed) {
+    if (installed->tampered)
+        return "tampered";
+    if (installed->consent.drifted)
+        return "drifted";
+    return installed_suspended(installed) ? "suspended" : "active";
+}
+
+static json_t *package_facts(const Package *package) {
+    if (!package)
+        return json_pack("{s:s, s:s, s:n, s:b, s:[]}", "type", "bundle", "title", "", "generation",
+                         "wasm", false, "hosts");
+    bool is_program = package->program != NULL;
+    return json_pack("{s:s, s:o, s:s?, s:b, s:o}", "type", is_program ? "program" : "bundle",
+                     "title", json_of_text(package->title), "generation",
+                     is_program ? NULL : generation_name(package->generation), "wasm",
+                     package->modules->len > 0, "hosts",
+                     json_of_strv((const char *const *)package->hosts));
+}
+
+static json_t *operator_facts(const Installed *installed) {
+    return json_pack("{s:b, s:o, s:o, s:b, s:o, s:s, s:o, s:o}", "platform",
+                     installed->consent.platform, "capabilities",
+                     capabilities_json(installed_ceiling(installed)), "withheld",
+                     capabilities_json(installed_withheld(installed)), "any_host",
+                     installed_any_host(installed), "grants", grants_json(installed), "state",
+                     state_name(installed), "consented", json_of_time(installed->consent.time),
+                     "consented_by", json_of_text(installed->consent.actor));
+}
+
+static json_t *activity_facts(Engine *engine, const Policy *policy, const char *bundle) {
+    Trend refused = store_tally(engine->store, policy->project, bundle);
+    return json_pack("{s:o, s:I, s:o, s:o, s:o}", "breaker_until",
+                     json_of_time(runner_breaker_until(engine->runner, policy->project, bundle)),
+                     "refused", (json_int_t)refused.count, "last_refused",
+                     json_of_time(refused.last), "spark", tally_spark_json(&refused), "gaps",
+                     gaps_of_bundle(gaps_in_force(engine, policy), bundle));
+}
+
+static json_t *bundle_json(Engine *engine, const Policy *policy, const Installed *installed) {
+    json_t *object = json_pack("{s:s, s:s, s:s}", "name", installed->name, "version",
+                               installed->version, "digest", installed->digest);
+    json_object_update_new(object, package_facts(installed->package));
+    json_object_update_new(object, operator_facts(installed));
+    json_object_update_new(object, activity_facts(engine, policy, installed->name));
+    return object;
+}
+
+json_t *bundles_reply(const Request *request, const Policy *policy, Error **error) {
+    (void)error;
+    g_autoptr(GPtrArray) bundles = policy_all_bundles(policy);
+    json_t *array = json_array();
+    for (guint i = 0; i < bundles->len; i++)
+        json_array_append_new(array,
+                              bundle_json(request_engine(request), policy, bundles->pdata[i]));
+    return array;
+}
+
+typedef struct {
+    int64_t count, last;
+} Count;
+
+typedef struct {
+    Count calls, refused;
+} HostUse;
+
+static HostUse *use_of(GHashTable *uses, const char *host) {
+    if (!g_hash_table_contains(uses, host))
+        g_hash_table_insert(uses, g_strdup(host), g_new0(HostUse, 1));
+    return g_hash_table_lookup(uses, host);
+}
+
+static void count_add(Count *count, int64_t more, int64_t last) {
+    *count = (Count){count->count + more, MAX(count->last, last)};
+}
+
+// A call also counts for each listed wildcard that covers it, which would otherwise look unused.
+static void note_traffic(const Traffic *traffic, const Trend *trend, void *uses) {
+    if (!traffic->host)
+        return;
+    count_add(&use_of(uses, traffic->host)->calls, trend->count, trend->last);
+    for (const char *dot = traffic->host; (dot = strchr(dot, '.')); dot++) {
+        g_autofree char *wildcard = g_strconcat("*", dot, NULL);
+        HostUse *use = g_hash_table_lookup(uses, wildcard);
+        if (use)
+            count_add(&use->calls, trend->count, trend->last);
+    }
+}
+
+static void note_refusal(const Refusal *refusal, const Trend *trend, void *uses) {
+    if (refusal->host && trend->count > 0)
+        count_add(&use_of(uses, refusal->host)->refused, trend->count, trend->last);
+}
+
+static void note_listed(GHashTable *uses, GHashTable *patterns) {
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, patterns);
+    for (void *pattern; g_hash_table_iter_next(&iterator, &pattern, NULL);)
+        if (strcmp(pattern, RULE_ANY) != 0)
+            use_of(uses, pattern);
+}
+
+static json_t *host_use_json(Store *store, const Policy *policy, const Installed *installed) {
+    static const char *const standings[] = {
+        [HOST_UNDECLARED] = "undeclared",
+        [HOST_DECLARED] = "declared",
+        [HOST_GRANTED] = "granted",
+        [HOST_DENIED] = "denied",
+    };
+    g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    note_listed(uses, installed->declared);
+    note_listed(uses, installed->rules[RULE_HOST]);
+    store_each_traffic(store, policy->project, installed->name, note_traffic, uses);
+    store_each_cause(store, policy->project, installed->name, note_refusal, uses);
+
+    json_t *array = json_array();
+    g_autofree const char **hosts = table_names(uses);
+    for (const char **host = hosts; *host; host++) {
+        const HostUse *use = use_of(uses, *host);
+        json_array_append_new(array, json_pack("{s:o, s:s, s:I, s:o, s:I, s:o}", "host",
+                                               json_of_text(*host), "standing",
+                                               standings[installed_host_standing(installed, *host)],
+                                               "calls", (json_int_t)use->calls.count, "last_call",
+                                               json_of_time(use->calls.last), "refused",
+                                               (json_int_t)use->refused.count, "last_refused",
+                                               json_of_time(use->refused.last)));
+    }
+    return array;
+}
+
+static json_t *contents_json(const Policy *policy, const Package *package) {
+    if (!package)
+        return json_pack("{s:s, s:[], s:[], s:[]}", "description", "", "reasons", "nodes",
+                         "credentials");
+    ReviewContext context = {
+        .project = policy->project, .lookup = policy_package_of_kind, .lookup_data = policy};
+    g_autoptr(Derivation) derivation = derive(package, policy_package_of_kind, policy);
+    return json_pack("{s:o, s:o, s:o, s:o}", "description", json_of_text(package->description),
+                     "reasons", review_reasons(package, derivation), "nodes",
+                     review_nodes(package, &context), "credentials", review_credentials(package));
+}
+
+json_t *bundle_reply(const Request *request, const Policy *policy, Error **error) {
+    const char *name = request_param(request, "name");
+    const Installed *installed = policy_require(policy, TABLE_BUNDLES, name ? name : "", error);
+    if (!installed)
+        return NULL;
+    Engine *engine = request_engine(request);
+    json_t *object = bundle_json(engine, policy, installed);
+    json_object_update_new(object, contents_json(policy, installed->package));
+    json_object_set_new(object, "host_use", host_use_json(engine->store, policy, installed));
+    return object;
+}
