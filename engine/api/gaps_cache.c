@@ -1,6 +1,8 @@
 #include "engine/api/gaps.h"
 
 #include "base/clock.h"
+#include "engine/gate/gate.h"
+#include "engine/gate/kernel.h"
 
 typedef struct {
     Policy *policy; // held, so that no later policy can have its address
@@ -19,7 +21,7 @@ static void entry_free(void *data) {
     g_free(entry);
 }
 
-static Entry *entry_of(Engine *engine G_GNUC_UNUSED, const Policy *policy) {
+static Entry *entry_of(Engine *engine, const Policy *policy) {
     if (!entries)
         entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
     Entry *old = g_hash_table_lookup(entries, policy->project);
@@ -27,7 +29,8 @@ static Entry *entry_of(Engine *engine G_GNUC_UNUSED, const Policy *policy) {
         return old;
     Entry *entry = g_new0(Entry, 1);
     entry->policy = policy_ref(policy);
-    entry->gaps = gaps_compute(policy, NULL);
+    g_auto(GStrv) missing = kernel_missing_layers(gate_findings(engine->gate));
+    entry->gaps = gaps_compute(policy, (const char *const *)missing);
     for (GapId id = 0; old && id < GAP_COUNT; id++)
         if (old->gaps->gaps[id].state == entry->gaps->gaps[id].state)
             entry->probes[id] = g_steal_pointer(&old->probes[id]);

@@ -13,6 +13,8 @@ static const char system_paths[] =
     "os-release,protocols,services,mime.types,terminfo,fonts,java-*,ssl/{certs,cert.pem,openssl.cnf},"
     "ca-certificates,pki/{ca-trust,tls/certs}}}";
 
+enum { MOST_HOPS = 16 };
+
 // At one path, a later kind goes over an earlier one.
 typedef enum { MOUNT_EMPTY, MOUNT_LINK, MOUNT_READ, MOUNT_WRITE } MountKind;
 
@@ -109,11 +111,22 @@ static void add_system(GArray *mounts) {
     globfree(&found);
 }
 
-// The command may be a link that stands outside every folder shown.
-static void add_command_link(GArray *mounts, const char *command) {
-    g_autofree char *real = g_path_is_absolute(command) ? realpath(command, NULL) : NULL;
-    if (real && !g_str_equal(real, command) && !is_shown(mounts, command))
-        add(mounts, MOUNT_LINK, command, real);
+// An interpreter is often reached by a chain of links, any of which may stand outside what is
+// shown.
+static void add_link_chain(GArray *mounts, const char *start) {
+    g_autofree char *real = realpath(start, NULL), *path = g_strdup(start);
+    for (int hop = 0; real && hop < MOST_HOPS; hop++) {
+        g_autofree char *target = g_file_read_link(path, NULL);
+        if (!is_shown(mounts, path) && !g_str_equal(path, real)) {
+            add(mounts, MOUNT_LINK, path, real);
+            return;
+        }
+        if (!target)
+            return;
+        g_autofree char *folder = g_path_get_dirname(path);
+        g_free(path);
+        path = g_canonicalize_filename(target, folder);
+    }
 }
 
 static int compare_mounts(const void *left, const void *right) {
@@ -145,7 +158,8 @@ bool mounts_add(GString *options, const Plan *plan, Error **error) {
         !add_listed(mounts, plan, MOUNT_WRITE, hidden, error))
         return false;
     add_system(mounts);
-    add_command_link(mounts, plan->argv->pdata[0]);
+    for (guint i = 0; i < plan->links->len; i++)
+        add_link_chain(mounts, plan->links->pdata[i]);
     for (char **folder = hidden; *folder; folder++)
         if (is_shown(mounts, *folder))
             add(mounts, MOUNT_EMPTY, *folder, NULL);

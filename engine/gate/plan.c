@@ -43,6 +43,7 @@ Plan *plan_new(const char *folder) {
         .environment = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .read = g_ptr_array_new_with_free_func(g_free),
         .write = g_ptr_array_new_with_free_func(g_free),
+        .links = g_ptr_array_new_with_free_func(g_free),
         .search = g_ptr_array_new_with_free_func(g_free),
         .folder = g_strdup(folder),
         .umask = 077,
@@ -55,6 +56,7 @@ void plan_free(Plan *plan) {
     g_hash_table_unref(plan->environment);
     g_ptr_array_unref(plan->read);
     g_ptr_array_unref(plan->write);
+    g_ptr_array_unref(plan->links);
     g_ptr_array_unref(plan->search);
     g_free(plan->folder);
     g_free(plan->own_files);

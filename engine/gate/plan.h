@@ -8,6 +8,7 @@ typedef struct {
     GPtrArray *argv;
     GHashTable *environment; // name -> value
     GPtrArray *read, *write;
+    GPtrArray *links;  // symbolic links to make again inside; what they lead to is listed apart
     GPtrArray *search; // folders that go before the system's in PATH
     char *folder;      // where it starts; empty unless a listed path shows it
     char *own_files;   // readable, though it lies within the engine's state; may be NULL

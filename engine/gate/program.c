@@ -47,13 +47,23 @@ static bool add_secret(Admission *admission, const ProgramSecret *secret, Error 
     return true;
 }
 
+// A script's `#!/usr/bin/env node` must find the same interpreter inside as the review showed.
+static void add_runtime(Plan *plan, const Program *program) {
+    for (char **path = program->runtime; *path; path++) {
+        bool is_link = g_file_test(*path, G_FILE_TEST_IS_SYMLINK);
+        g_ptr_array_add(is_link ? plan->links : plan->read, g_strdup(*path));
+        if (is_link)
+            g_ptr_array_add(plan->search, g_path_get_dirname(*path));
+    }
+    if (g_strv_contains((const char *const *)program->runtime, program->interpreter))
+        g_ptr_array_add(plan->search, g_path_get_dirname(program->interpreter));
+}
+
 static bool make_plan(Admission *admission, const Program *program, char **environment,
                       Error **error) {
     Plan *plan = admission->plan = plan_new(program->folder);
     plan_add(plan->argv, (const char *const *)program->command);
-    plan_add(plan->read, (const char *const *)program->runtime);
-    g_ptr_array_add(plan->search, g_path_get_dirname(program->command[0]));
-    g_ptr_array_add(plan->search, g_path_get_dirname(program->interpreter));
+    add_runtime(plan, program);
     plan_pass_variables(plan, (const char *const *)program->env, environment);
     if ((program->read[0] || program->write[0]) &&
         may_have(admission, CAPABILITY_FILESYSTEM, "paths")) {
