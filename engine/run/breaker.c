@@ -31,16 +31,15 @@ Breaker *breaker_of(Breakers *breakers, const char *project, const char *bundle)
     return breaker;
 }
 
-bool breaker_count_breach(Breaker *breaker, int64_t now) {
+void breaker_count_breach(Breaker *breaker, int64_t now) {
     if (now < breaker->open_until)
-        return false;
+        return;
     breaker->breaches[breaker->breach_count++ % BREAKER_BREACHES] = now;
     int64_t oldest = breaker->breaches[breaker->breach_count % BREAKER_BREACHES];
     if (breaker->breach_count < BREAKER_BREACHES || now - oldest > BREAKER_WINDOW_MS)
-        return false;
+        return;
     breaker->breach_count = 0;
     breaker->open_until = now + BREAKER_OPEN_MS;
-    return true;
 }
 
 int64_t breaker_open_for(const Breakers *breakers, const char *project, const char *bundle,

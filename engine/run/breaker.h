@@ -22,8 +22,8 @@ void breakers_free(Breakers *breakers);
 // Made on first use, and owned by `breakers`. A NULL bundle stands for the project's own code.
 Breaker *breaker_of(Breakers *breakers, const char *project, const char *bundle);
 
-// Times are by the steady clock. Returns true if this breach opened the breaker.
-bool breaker_count_breach(Breaker *breaker, int64_t now);
+// Times are by the steady clock.
+void breaker_count_breach(Breaker *breaker, int64_t now);
 // The milliseconds left; 0 where the breaker is closed.
 int64_t breaker_open_for(const Breakers *breakers, const char *project, const char *bundle,
                          int64_t now);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/file.h"
+#include "engine/gate/command.h"
 #include "engine/policy/dispatch.h"
 #include "engine/run/exchange.h"
 #include "engine/run/files.h"
@@ -21,8 +23,7 @@ static void reject(Task *task, void *ask, const char *what, const Error *error) 
                : g_strdup_printf("%s failed: %s", what, error->message);
     if (denied) {
         error_free(task->denial);
-        task->denial = NULL;
-        error_set_code(&task->denial, ERROR_REFUSED, error->code, "%s", error->message);
+        task->denial = error_copy(error);
     }
     if (task->call)
         worker_call_reject(task->call, GPOINTER_TO_UINT(ask), message);
@@ -80,13 +81,79 @@ static void fetch_file(Task *task, const json_t *arguments, void *ask) {
     files_start(task, &(FileRequest){FILE_FETCH, path + strspn(path, "/")}, on_read, ask);
 }
 
-static void run_program(Task *task, const json_t *arguments G_GNUC_UNUSED, void *ask) {
+typedef struct {
+    Task *task;
+    void *ask;
+    Command *command; // NULL once it has ended
+} Running;
+
+static void running_free(void *data) {
+    Running *running = data;
+    g_clear_pointer(&running->command, command_cancel);
+    g_free(running);
+}
+
+static void on_command_done(const json_t *result, const Error *error, void *data) {
+    Running *running = data;
+    Task *task = running->task;
+    running->command = NULL;
+    if (error)
+        reject(task, running->ask, "run", error);
+    else
+        resolve(task, running->ask,
+                redact_json(vault_redactor(task->run->vault), (json_t *)result));
+    task_release(task, running);
+}
+
+static GStrv read_argv(const json_t *words, Error **error) {
+    g_autoptr(GStrvBuilder) argv = g_strv_builder_new();
+    size_t count = 0;
+    for (const char *word; (word = json_text(json_array_get(words, count))); count++)
+        g_strv_builder_add(argv, word);
+    if (count > 0 && count == json_array_size(words))
+        return g_strv_builder_end(argv);
+    error_set(error, ERROR_FAILED, "argv must be a list of one or more strings, without NUL");
+    return NULL;
+}
+
+static bool start_command(Task *task, const json_t *arguments, void *ask, Error **error) {
+    g_autofree char *files = files_of_project(task->run);
+    g_auto(GStrv) argv = read_argv(json_object_get(arguments, "argv"), error);
+    if (!argv || !folder_make_private(files, error))
+        return false;
+    CommandRequest request = {
+        .project = task->run->project,
+        .caller = task_caller(task),
+        .sandbox = task_sandbox(task),
+        .folder = files,
+        .argv = (const char *const *)argv,
+        .input = json_member_text(arguments, "stdin"),
+    };
+    Running *running = g_new(Running, 1);
+    *running = (Running){task, ask};
+    task_hold(task, running, running_free);
+    running->command =
+        command_start(task->run->runner->setup.gate, &request, on_command_done, running, error);
+    return running->command != NULL;
+}
+
+static Refusal *check_may_run(Task *task) {
+    if (sandbox_flag(task_sandbox(task), SANDBOX_ALLOW_RUN))
+        return NULL;
     Caller caller = task_caller(task);
-    const char *key = sandbox_option(SANDBOX_ALLOW_RUN)->name;
-    g_autoptr(Error) error = run_record(
-        task->run, dispatch_refuse(run_policy(task->run), &caller, REFUSAL_SANDBOX, key,
-                                   "%s may not run a program: %s is off", caller.kind, key));
-    reject(task, ask, "run", error);
+    return dispatch_refuse(
+        run_policy(task->run), &caller, REFUSAL_SANDBOX, sandbox_option(SANDBOX_ALLOW_RUN)->name,
+        "%s may not run a program: %s", caller.kind,
+        caller.chain ? "a bundle's scripts never can" : "dangerZone.allowRun is off");
+}
+
+static void run_program(Task *task, const json_t *arguments, void *ask) {
+    Refusal *refusal = check_may_run(task);
+    g_autoptr(Error) error = refusal ? run_record(task->run, refusal) : NULL;
+    if (!error && limit_spend_call(task))
+        start_command(task, arguments, ask, &error);
+    if (error)
+        reject(task, ask, "run", error);
 }
 
 void broker_answer(Task *task, const WorkerAsk *ask) {

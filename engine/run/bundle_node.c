@@ -99,18 +99,18 @@ static void add_config_placeholders(Task *task, json_t *config) {
     }
 }
 
-static bool enter(Task *task, const Package *package) {
+static bool enter(Task *task, const Installed *bundle) {
     Run *run = task->run;
-    task_hold(task, package_ref(package), (GDestroyNotify)package_unref);
-    task->provided = package_node(package, task->node->kind);
-    task_enter(task, scope_of_bundle(task->scope, run->project, package));
+    task_hold(task, package_ref(bundle->package), (GDestroyNotify)package_unref);
+    task->provided = package_node(bundle->package, task->node->kind);
+    task_enter(task, scope_of_bundle(task->scope, run->project, bundle));
     Caller caller = task_caller(task);
     if (!task_admit(task, dispatch_check_chain(run_policy(run), &caller)) ||
         !limit_check(task, SANDBOX_DEPTH, task->scope->depth) ||
         !limit_enter(task, SANDBOX_WALL_CLOCK_MS))
         return false;
     if (!run_is_rehearsal(run))
-        store_count_run(run->runner->setup.store, run->project, package->name);
+        store_count_run(run->runner->setup.store, run->project, bundle->name);
     if (node_is_0_10(task)) {
         add_config_placeholders(task, task->config);
         add_config_placeholders(task, json_object_get(task->input, "__config"));
@@ -134,7 +134,7 @@ void bundle_node_start(Task *task) {
         fail_missing(task);
         return;
     }
-    if (!enter(task, bundle->package))
+    if (!enter(task, bundle))
         return;
     const Binding *binding = &task->provided->entries[task->entry];
     g_autoptr(json_t) input = input_for(task, binding);

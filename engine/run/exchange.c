@@ -7,7 +7,6 @@
 #include "engine/policy/dispatch.h"
 #include "engine/policy/egress.h"
 #include "engine/run/limit.h"
-#include "engine/state/state.h"
 #include "engine/store/traffic.h"
 
 enum {
@@ -273,7 +272,8 @@ static void set_guards(Exchange *exchange) {
     curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
     if (setup->config->ca_file)
         curl_easy_setopt(easy, CURLOPT_CAINFO, setup->config->ca_file);
-    const Address *resolved = state_resolve(setup->state, exchange->hop.target->host);
+    const Address *resolved =
+        platform_resolve(run_policy(exchange->task->run)->platform, exchange->hop.target->host);
     if (resolved) {
         g_autofree char *address = address_format(resolved);
         g_autofree char *rule = g_strconcat("::", address, NULL);

@@ -61,9 +61,7 @@ Error *run_record(Run *run, Refusal *refusal) {
     redact_in_place(run, &refusal->host);
     redact_in_place(run, &refusal->subject);
     redact_in_place(run, &refusal->message);
-    if (run_is_rehearsal(run))
-        run->rehearsal.refused(refusal, run->rehearsal.data);
-    else
+    if (!run_is_rehearsal(run))
         store_refuse(run->runner->setup.store, refusal);
     run->refusals++;
 

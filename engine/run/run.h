@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/loop/transfer.h"
+#include "engine/policy/refusal.h"
 #include "engine/run/breaker.h"
 #include "engine/run/runner.h"
 #include "engine/run/scheduler.h"

@@ -5,7 +5,6 @@
 #include "engine/config.h"
 #include "engine/loop/loop.h"
 #include "engine/policy/policy.h"
-#include "engine/policy/refusal.h"
 
 typedef struct Runner Runner;
 typedef struct Run Run;
@@ -25,13 +24,11 @@ Runner *runner_new(const RunnerSetup *setup, Error **error);
 // Runs in progress are dropped without their callback.
 void runner_free(Runner *runner);
 
-// Runs under a policy that is not in force, and leaves no mark on the project: its refusals go to
-// `refused` alone, and nothing is counted, observed or held against a breaker.
+// Runs under a policy that is not in force, and leaves no mark on the project: its refusals show
+// only in its result, and nothing is recorded, counted, observed or held against a breaker.
 typedef struct {
     const Policy *policy;
     const char *folder; // stands in for the project's folder
-    void (*refused)(const Refusal *refusal, void *data);
-    void *data;
 } Rehearsal;
 
 // Read during runner_start(), which takes references to the JSON. Give one of the first three.

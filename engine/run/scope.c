@@ -18,9 +18,9 @@ Scope *scope_of_project(const char *project) {
     return scope_new(NULL, NULL, g_strdup(project));
 }
 
-Scope *scope_of_bundle(const Scope *outer, const char *project, const Package *package) {
-    Scope *scope = scope_new(outer, chain_enter(outer->chain, package->name),
-                             g_strjoin("/", project, package->name, package->digest, NULL));
+Scope *scope_of_bundle(const Scope *outer, const char *project, const Installed *bundle) {
+    Scope *scope = scope_new(outer, chain_enter(outer->chain, bundle->name),
+                             g_strjoin("/", project, bundle->name, bundle->digest, NULL));
     if (!outer->chain)
         scope->budget = &scope->own_budget;
     return scope;

@@ -21,7 +21,7 @@ typedef struct Scope {
 
 Scope *scope_of_project(const char *project);
 // Each of these borrows from `outer`, which must outlive it.
-Scope *scope_of_bundle(const Scope *outer, const char *project, const Package *package);
+Scope *scope_of_bundle(const Scope *outer, const char *project, const Installed *bundle);
 // For a project's pipeline that `outer` calls: under the caller's bundles, unless `released`.
 Scope *scope_of_call(const Scope *outer, const char *project, bool released);
 void scope_free(Scope *scope);
