@@ -15,8 +15,9 @@ typedef struct {
     PackageLookup *lookup;
     const void *lookup_data;
     const GPtrArray *installed; // Package: those whose names and hosts a new one might imitate
-    const Package *previous; // the version that it would replace
-    CapabilitySet consented; // to `previous`
+    bool (*covers_suffix)(const char *pattern); // whether anyone can register a name under it
+    const Package *previous;                    // the version that it would replace
+    CapabilitySet consented;                    // to `previous`
 } ReviewContext;
 
 // A Review. Its `upgrade` is null unless `previous` has another digest; there, `grants_kept` and

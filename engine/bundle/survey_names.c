@@ -6,10 +6,10 @@
 
 // Hosts that bundles often use, and that are therefore worth imitating.
 static const char *const familiar_hosts[] = {
-    "amazonaws.com",  "anthropic.com", "apple.com",     "discord.com",   "github.com",
-    "gitlab.com",     "google.com",    "googleapis.com", "microsoft.com", "npmjs.org",
-    "openai.com",     "openrouter.ai", "paypal.com",    "pypi.org",      "slack.com",
-    "stripe.com",     "telegram.org",  "twilio.com",    "zebflow.com",
+    "amazonaws.com", "anthropic.com", "apple.com",      "discord.com",   "github.com",
+    "gitlab.com",    "google.com",    "googleapis.com", "microsoft.com", "npmjs.org",
+    "openai.com",    "openrouter.ai", "paypal.com",     "pypi.org",      "slack.com",
+    "stripe.com",    "telegram.org",  "twilio.com",     "zebflow.com",
 };
 
 // Cyrillic, Greek and Latin letters and digits, each above the letter that it passes for.
@@ -71,8 +71,9 @@ static void known_add_hosts(const Known *known, const Package *package) {
 // The known name that `name` imitates, or NULL.
 static const char *imitated(const Known *known, const char *name) {
     g_autofree char *shape = outline(name);
-    return g_hash_table_contains(known->exact, name) ? NULL
-                                                     : g_hash_table_lookup(known->by_outline, shape);
+    return g_hash_table_contains(known->exact, name)
+               ? NULL
+               : g_hash_table_lookup(known->by_outline, shape);
 }
 
 // As openai.com is in api.openai.com.example.net.
@@ -86,7 +87,8 @@ static const char *embedded_host(const char *host) {
     return NULL;
 }
 
-static char *describe_host(const Known *known, const char *host, const char *unicode) {
+static char *describe_host(const Survey *survey, const Known *known, const char *host,
+                           const char *unicode) {
     const char *original = imitated(known, domain_of(host));
     const char *embedded = embedded_host(host);
     if (original)
@@ -95,7 +97,7 @@ static char *describe_host(const Known *known, const char *host, const char *uni
         return g_strdup_printf("a look-alike of %s, but belongs to %s", embedded, domain_of(host));
     if (unicode)
         return g_strdup("an international name, written in punycode");
-    if (g_str_has_prefix(host, "*.") && psl_is_public_suffix(psl_builtin(), host + 2))
+    if (survey->context->covers_suffix && survey->context->covers_suffix(host))
         return g_strdup("a wildcard over a public suffix, where anyone can register a name");
     return g_hostname_is_ip_address(host) ? g_strdup("an address, not a name") : NULL;
 }
@@ -104,7 +106,7 @@ static void note_host(Survey *survey, const Known *known, const char *host, json
     g_autofree char *unicode = g_hostname_to_unicode(host);
     if (unicode && g_str_is_ascii(unicode))
         g_clear_pointer(&unicode, g_free);
-    g_autofree char *note = describe_host(known, host, unicode);
+    g_autofree char *note = describe_host(survey, known, host, unicode);
     if (!note)
         return;
     json_array_append_new(notes, json_pack("{ss so ss}", "host", host, "unicode",

@@ -1,0 +1,39 @@
+#include "engine/policy/vetting.h"
+
+#include "engine/policy/rule.h"
+#include "engine/policy/suffix.h"
+
+static GPtrArray *list_packages(const Policy *policy) {
+    GPtrArray *list = policy_list(policy, TABLE_BUNDLES);
+    for (guint i = 0; i < list->len; i++)
+        list->pdata[i] = ((const Installed *)list->pdata[i])->package;
+    return list;
+}
+
+json_t *vetting_review(const Policy *policy, const Package *package, const ReviewContext *asked) {
+    g_autoptr(GPtrArray) installed = list_packages(policy);
+    bool attached = policy->regime == REGIME_ZEBFLOW;
+    ReviewContext context = *asked;
+    context.project = policy->project;
+    context.installed = installed;
+    context.covers_suffix = suffix_covered_by;
+    context.rules = attached ? RULES_ZEBFLOW : asked->rules;
+
+    // What cordon has installed says nothing of what a Zebflow has.
+    const Installed *old = NULL;
+    if (attached || context.rules == RULES_CORDON) {
+        context.lookup = policy_package_of_kind;
+        context.lookup_data = policy;
+        old = asked->previous ? NULL : policy_bundle(policy, package->name);
+    }
+    if (old) {
+        context.previous = old->package;
+        context.consented = installed_ceiling(old);
+    } else if (asked->previous) {
+        g_autoptr(Derivation) before = derive(asked->previous, context.lookup, context.lookup_data);
+        context.consented = before->capabilities;
+    }
+    json_t *review = review_package(package, &context);
+    rule_annotate_review(attached ? NULL : old, review);
+    return review;
+}
