@@ -162,16 +162,18 @@ const Action credential_actions[] = {
         "credential set",
         "ID",
         "store a credential, bound to the hosts that it belongs to",
-        .details = "Each secret is asked for without echo. From a pipe, one secret is the whole "
-                   "input and several are a line each; space around a value is dropped.",
+        .details =
+            "A new credential needs --kind and --host; an existing one keeps what is left out. "
+            "Each secret is asked for without echo. From a pipe, one secret is the whole "
+            "input and several are a line each; space around a value is dropped.",
         .examples = "credential set crm --kind api --host api.crm.test --secret token\n"
+                    "credential set crm --secret token\n"
                     "credential set ai --kind openai --host api.openai.com --field model=small "
                     "--secret api_key",
-        .options = OPTIONS(
-            {"kind", "KIND", "the kind that the bundle asks for", .required = true},
-            {"host", "HOST", "where its secrets may be sent", .repeats = true, .required = true},
-            {"field", "NAME=VALUE", "a field that is no secret", .repeats = true},
-            {"secret", "NAME", "a secret field", .repeats = true}),
+        .options = OPTIONS({"kind", "KIND", "the kind that the bundle asks for"},
+                           {"host", "HOST", "where its secrets may be sent", .repeats = true},
+                           {"field", "NAME=VALUE", "a field that is no secret", .repeats = true},
+                           {"secret", "NAME", "a secret field", .repeats = true}),
         .traits = ACTION_PREVIEWS,
         .run = credential_set,
     },

@@ -24,12 +24,14 @@ static bool revoke_rule(Invocation *invocation, Changes *changes, Error **error 
 
 static bool withhold(Invocation *invocation, Changes *changes, Error **error G_GNUC_UNUSED) {
     changes_add(changes, &(Change){CHANGE_WITHHOLD, invocation_operand(invocation, 0),
-                                   .value = invocation_operand(invocation, 1)});
+                                   .value = invocation_operand(invocation, 1),
+                                   .duration = invocation_option(invocation, "for")});
     return true;
 }
 
 static bool suspend(Invocation *invocation, Changes *changes, Error **error G_GNUC_UNUSED) {
-    changes_add(changes, &(Change){CHANGE_SUSPEND, invocation_operand(invocation, 0)});
+    changes_add(changes, &(Change){CHANGE_SUSPEND, invocation_operand(invocation, 0),
+                                   .duration = invocation_option(invocation, "for")});
     return true;
 }
 
@@ -120,6 +122,7 @@ const Action rule_actions[] = {
         .details = "CAP is network, filesystem, database, credential or process. 'grant BUNDLE "
                    "capability CAP' gives it back.",
         .examples = "withhold crm-sync filesystem",
+        .options = OPTIONS(FOR_OPTION),
         .build = withhold,
     },
     {
@@ -127,6 +130,7 @@ const Action rule_actions[] = {
         "BUNDLE",
         "cancel a bundle's running work, and refuse more until it is resumed",
         .examples = "suspend crm-sync --yes",
+        .options = OPTIONS(FOR_OPTION),
         .build = suspend,
     },
     {
