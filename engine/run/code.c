@@ -137,7 +137,8 @@ void code_evaluate(Task *task, const json_t *expressions, json_t *variables, Cod
     // Most expressions only name a member, which needs no trip to a worker.
     g_autoptr(json_t) values = look_up_all(expressions, variables);
     if (values) {
-        done(task, values);
+        if (limit_check_value(task, values))
+            done(task, values);
         return;
     }
     g_autoptr(json_t) named = variables_named_in(expressions, variables);

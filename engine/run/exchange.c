@@ -83,6 +83,14 @@ static void fail_transport(Exchange *exchange, const char *cause, const char *wh
     fail(exchange, cause, error);
 }
 
+static void fail_lookup(Exchange *exchange) {
+    Error *error = NULL;
+    error_set_code(&error, ERROR_FAILED, "FW_EGRESS_DNS",
+                   "%s outbound host could not be resolved: %s", task_caller(exchange->task).kind,
+                   exchange->hop.target->host);
+    fail(exchange, NULL, error);
+}
+
 static bool admit_address(Exchange *exchange, const Address *address) {
     if (exchange->task->ended)
         return false;
@@ -174,7 +182,7 @@ static void on_decoded(Task *task, void *data) {
     const Decoding *decoding = data;
     if (!decoding->reply->body)
         limit_breach(task, SANDBOX_MEMORY_BYTES, decoding->memory_cap, decoding->cost);
-    else if (limit_spend_memory(task, decoding->cost))
+    else
         decoding->options.done(task, &(ExchangeResult){decoding->reply}, decoding->options.data);
 }
 
@@ -249,6 +257,8 @@ static void on_transferred(CURLcode result, void *data) {
     curl_easy_getinfo(exchange->easy, CURLINFO_REDIRECT_URL, &location);
     if (result != CURLE_OK && hop->refusal && !hop->address_allowed)
         refuse(exchange, g_steal_pointer(&hop->refusal));
+    else if (result == CURLE_COULDNT_RESOLVE_HOST)
+        fail_lookup(exchange);
     else if (result != CURLE_OK)
         fail_transport(exchange, hop->reply->status ? "READ_BODY" : "TRANSPORT",
                        *hop->why ? hop->why : curl_easy_strerror(result));
@@ -272,6 +282,8 @@ static void set_guards(Exchange *exchange) {
     curl_easy_setopt(easy, CURLOPT_ACCEPT_ENCODING, "");
     if (setup->config->ca_file)
         curl_easy_setopt(easy, CURLOPT_CAINFO, setup->config->ca_file);
+    else // libcurl parses the system's certificates once only where it has no folder of them too
+        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
     const Address *resolved =
         platform_resolve(run_policy(exchange->task->run)->platform, exchange->hop.target->host);
     if (resolved) {

@@ -8,7 +8,7 @@
 typedef struct {
     Reply *reply;       // NULL where it failed
     const Error *error; // ERROR_REFUSED for a refusal, which has been recorded
-    const char *cause;  // of any other error: "CONFIG", "TRANSPORT" or "READ_BODY"
+    const char *cause;  // "CONFIG", "TRANSPORT" or "READ_BODY"; NULL if the error has a code
 } ExchangeResult;
 
 typedef struct {

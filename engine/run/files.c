@@ -94,7 +94,7 @@ static void on_worked(Task *task, void *data) {
         report_refusal(task, job,
                        dispatch_refuse(run_policy(task->run), &caller, REFUSAL_PATH,
                                        job->place.path, "%s %s", caller.kind, job->error->message));
-    else if (job->error || limit_spend_memory(task, job->size))
+    else
         report(task, job, job->error);
 }
 

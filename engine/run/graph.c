@@ -34,6 +34,7 @@ struct Graph {
     GQueue waiting;    // Delivery
     Outcome start;     // the input, which is the value of a graph in which nothing ran
     const Outcome *latest;
+    int64_t held; // of its scope's memory budget
 };
 
 static void deliver(Graph *graph, const PipelineNode *node, json_t *payload) {
@@ -167,6 +168,10 @@ static void on_node_done(const Task *task, void *data) {
         graph->done(graph->task, &task->outcome);
         return;
     }
+    if (task->outcome.payload != task->input &&
+        (!limit_check_value(graph->task, task->outcome.payload) ||
+         !limit_hold_value(graph->task, task->outcome.answer, &graph->held)))
+        return;
     Outcome *outcome = &graph->states[node->index].outcome;
     outcome_clear(outcome);
     *outcome = outcome_copy(&task->outcome);
@@ -198,6 +203,7 @@ static void graph_free(void *data) {
     for (size_t i = 0; i < graph->pipeline->node_count; i++)
         outcome_clear(&graph->states[i].outcome);
     g_free(graph->states);
+    graph->task->scope->budget->memory_bytes -= graph->held;
     g_queue_clear_full(&graph->waiting, delivery_free);
     outcome_clear(&graph->start);
     pipeline_unref(graph->pipeline);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/json_weight.h"
 #include "engine/run/nodes.h"
 
 typedef void Finish(Task *task, const char *key, const KvResult *result);
@@ -38,7 +39,7 @@ static void submit(Task *task, KvRequest request, Finish *finish) {
 
 static void finish_get(Task *task, const char *key, const KvResult *result) {
     const char *stored = result->value;
-    if (stored && !limit_spend_memory(task, (int64_t)strlen(stored)))
+    if (stored && !limit_check(task, SANDBOX_MEMORY_BYTES, json_weigh_text(stored, strlen(stored))))
         return;
     g_autoptr(json_t) found = stored ? json_parse(stored, strlen(stored), key, NULL)
                                      : json_incref(node_value(task, "default"));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/clock.h"
+#include "base/json_weight.h"
 #include "engine/policy/dispatch.h"
 
 static const char *const phrases[SANDBOX_KEY_COUNT] = {
@@ -19,8 +20,8 @@ static const char *const phrases[SANDBOX_KEY_COUNT] = {
     [SANDBOX_CONCURRENCY] = "concurrency limit",
 };
 
-static bool end_run(Task *task, const char *limit, int64_t cap, int64_t observed,
-                    const char *message) {
+static bool refuse_run(Task *task, const char *limit, int64_t cap, int64_t observed,
+                       const char *message) {
     Run *run = task->run;
     Caller caller = task_caller(task);
     run->breach = json_pack("{sssIsI}", "limit", limit, "cap", (json_int_t)cap, "observed",
@@ -34,17 +35,21 @@ static Breaker *breaker_of_task(const Task *task) {
                       chain_innermost(task->scope->chain));
 }
 
+static bool end_run(Task *task, const char *limit, const char *phrase, int64_t cap,
+                    int64_t observed) {
+    g_autofree char *message =
+        g_strdup_printf("%s %s exceeded (limit %s, cap %" PRId64 ", observed %" PRId64 ")",
+                        task_caller(task).kind, phrase, limit, cap, observed);
+    return refuse_run(task, limit, cap, observed, message);
+}
+
 bool limit_breach(Task *task, SandboxKey key, int64_t cap, int64_t observed) {
     if (task->ended)
         return false;
     // Too many calls at once are the caller's doing, not the bundle's.
     if (task->scope->chain && key != SANDBOX_CONCURRENCY && !run_is_rehearsal(task->run))
         breaker_count_breach(breaker_of_task(task), clock_steady_ms());
-    const char *limit = sandbox_option(key)->name;
-    g_autofree char *message =
-        g_strdup_printf("%s %s exceeded (limit %s, cap %" PRId64 ", observed %" PRId64 ")",
-                        task_caller(task).kind, phrases[key], limit, cap, observed);
-    return end_run(task, limit, cap, observed, message);
+    return end_run(task, sandbox_option(key)->name, phrases[key], cap, observed);
 }
 
 bool limit_check(Task *task, SandboxKey key, int64_t observed) {
@@ -61,7 +66,7 @@ static bool check_breaker(Task *task, const Breaker *breaker) {
         chain_innermost(task->scope->chain), BREAKER_BREACHES,
         duration_format(BREAKER_WINDOW_MS).text,
         duration_format_short(left + MS_PER_SECOND - 1).text);
-    return end_run(task, "breaker", BREAKER_BREACHES, BREAKER_BREACHES, message);
+    return refuse_run(task, "breaker", BREAKER_BREACHES, BREAKER_BREACHES, message);
 }
 
 static void on_call_clock(Task *task, int64_t ms, int64_t elapsed_ms) {
@@ -95,7 +100,21 @@ bool limit_spend_call(Task *task) {
     return limit_check(task, SANDBOX_OUTBOUND_CALLS, ++task->scope->budget->outbound_calls);
 }
 
-bool limit_spend_memory(Task *task, int64_t bytes) {
+static Weight weigh(const Task *task, const json_t *value) {
+    return json_weigh(value, sandbox_number(task_sandbox(task), SANDBOX_MEMORY_BYTES));
+}
+
+bool limit_check_value(Task *task, const json_t *value) {
+    Weight weight = weigh(task, value);
+    if (weight.too_deep)
+        return end_run(task, "nesting", "payload nesting limit", WEIGHT_MAX_DEPTH,
+                       WEIGHT_MAX_DEPTH + 1);
+    return limit_check(task, SANDBOX_MEMORY_BYTES, weight.bytes);
+}
+
+bool limit_hold_value(Task *task, const json_t *value, int64_t *held) {
+    int64_t bytes = weigh(task, value).bytes;
+    *held += bytes;
     task->scope->budget->memory_bytes += bytes;
     return limit_check(task, SANDBOX_MEMORY_BYTES, task->scope->budget->memory_bytes);
 }

@@ -12,4 +12,8 @@ bool limit_check(Task *task, SandboxKey key, int64_t observed);
 bool limit_enter(Task *task, SandboxKey clock);
 
 bool limit_spend_call(Task *task);
-bool limit_spend_memory(Task *task, int64_t bytes);
+
+// Payloads share their parts, so a few nodes can build one that is far too large or deep to write.
+bool limit_check_value(Task *task, const json_t *value);
+// Counts `value` against the task's budget, and adds what that came to to `held`.
+bool limit_hold_value(Task *task, const json_t *value, int64_t *held);

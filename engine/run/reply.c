@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/json_weight.h"
+
 enum { MAX_HEADER_BYTES = 256 << 10 };
 
 Reply *reply_new(void) {
@@ -46,20 +48,6 @@ bool reply_add_header_line(Reply *reply, const char *line, size_t size) {
     return reply->header_bytes <= MAX_HEADER_BYTES;
 }
 
-// A few bytes of JSON can stand for a hundred of memory.
-static int64_t cost_as_json(const GString *text) {
-    static const uint8_t costs[256] = {
-        [','] = 40, [':'] = 80, ['['] = 120, ['{'] = 240, ['"'] = 32};
-    int64_t cost = 0;
-    for (const char *at = text->str, *end = at + text->len; at < end; at++) {
-        cost += costs[(unsigned char)*at];
-        if (*at == '"')
-            while (++at < end && *at != '"')
-                at += *at == '\\';
-    }
-    return cost;
-}
-
 static bool could_be_structured(const GString *text) {
     const char *first = text->str + strspn(text->str, " \t\r\n\xef\xbb\xbf");
     return *first == '{' || *first == '[';
@@ -76,7 +64,7 @@ static void redact_bytes(Reply *reply, const Redactor *redactor) {
 int64_t reply_decode(Reply *reply, ReplyForm form, const Redactor *redactor, int64_t memory_cap) {
     int64_t cost = (int64_t)reply->bytes->len;
     if (form == REPLY_JSON && could_be_structured(reply->bytes))
-        cost = MAX(cost, cost_as_json(reply->bytes));
+        cost = MAX(cost, json_weigh_text(reply->bytes->str, reply->bytes->len));
     if (cost > memory_cap)
         return cost;
 

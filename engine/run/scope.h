@@ -6,7 +6,7 @@
 // What one call into a bundle, or the project's own code in one run, has used up.
 typedef struct {
     int64_t outbound_calls;
-    int64_t memory_bytes; // of the replies and files that it has read
+    int64_t memory_bytes; // of the answers that its unfinished pipelines hold
 } Budget;
 
 typedef struct Scope {

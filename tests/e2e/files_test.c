@@ -1,0 +1,155 @@
+// File nodes and scripts' local fetch stay beneath their folder.
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "tests/support/rig.h"
+
+#define NODE_GET "{`kind`:`fs.file.get`,`config`:{`from`:`{{ input.function.key }}`}}"
+
+static const json_t *local_fetch(Rig *rig, const char *path) {
+    g_autofree char *input = g_strdup_printf("{`path`:`%s`}", path);
+    return rig_node(
+        rig, "n.script",
+        "`source`:`const r = await fetch(input.path); return [r.status, await r.text()]`", input);
+}
+
+static void put_project_file(Rig *rig, const char *name, const char *text) {
+    g_autofree char *files = rig_folder(rig, NULL);
+    g_free(write_file(files, name, text));
+}
+
+static void files_are_put_got_listed_and_deleted_in_0_11(void **state) {
+    Rig *rig = *state;
+    assert_json(
+        rig_node(rig, "fs.file.put", "`filename`:`a.txt`,`text`:`one`", "{}"),
+        "{`payload`:{`file`:{`path`:`uploads/a.txt`,`size`:3,`content_type`:`text/plain`}}}");
+    assert_ended_by(rig_node(rig, "fs.file.put", "`filename`:`a.txt`,`text`:`two`", "{}"),
+                    "FW_NODE_FS_FILE_PUT_CONFLICT");
+    assert_ran(
+        rig_node(rig, "fs.file.put", "`filename`:`a.txt`,`text`:`two`,`on_conflict`:`skip`", "{}"));
+    assert_ran(rig_node(rig, "fs.file.put", "`filename`:`b.txt`,`from`:`uploads/a.txt`", "{}"));
+    assert_json(rig_node(rig, "fs.file.get", "`from`:`uploads/b.txt`", "{}"),
+                "{`payload`:{`file`:{`content`:`one`}}}");
+    assert_json(
+        rig_node(rig, "fs.folder.list", "`from`:`uploads/`", "{}"),
+        "{`payload`:{`folder`:{`count`:2,`items`:[{`path`:`uploads/a.txt`},{`path`:`uploads/b.txt`}]}}}");
+    assert_ended_by(rig_node(rig, "fs.file.delete", "`from`:`uploads`", "{}"),
+                    "FW_NODE_FS_FILE_DELETE_FILE");
+    assert_json(rig_node(rig, "fs.file.delete", "`from`:`uploads`,`recursive`:true", "{}"),
+                "{`payload`:{`file`:{`ref`:`uploads`,`deleted`:true}}}");
+    assert_ended_by(rig_node(rig, "fs.file.get", "`from`:`uploads/a.txt`", "{}"),
+                    "FW_NODE_FS_FILE_GET_NOT_FOUND");
+}
+
+static void files_are_put_got_listed_and_deleted_in_0_10(void **state) {
+    Rig *rig = *state;
+    assert_ran(rig_node(rig, "n.fs.put", "`path`:`old/a.bin`,`base64`:`/wA`", "{}"));
+    assert_json(rig_node(rig, "n.fs.get", "`path`:`old/a.bin`,`encoding`:`base64`", "{}"),
+                "{`payload`:{`fs`:{`operation`:`get`,`object`:{`size`:2,`base64`:`/wA=`}}}}");
+    assert_contains(rig_message(rig_node(rig, "n.fs.get", "`path`:`old/a.bin`", "{}")),
+                    "not UTF-8");
+    assert_json(rig_node(rig, "n.fs.list", "`prefix`:`old`", "{}"),
+                "{`payload`:{`fs`:{`count`:1}}}");
+    assert_json(rig_node(rig, "n.fs.delete", "`path`:`old`", "{}"),
+                "{`payload`:{`fs`:{`deleted`:true}}}");
+    assert_json(rig_node(rig, "n.fs.delete", "`path`:`old`", "{}"),
+                "{`payload`:{`fs`:{`deleted`:false}}}");
+}
+
+static void file_nodes_stay_inside_their_project(void **state) {
+    Rig *rig = *state;
+    const char *outside = scratch_folder();
+    g_autofree char *kept = write_file(outside, "kept.txt", "kept");
+    put_project_file(rig, "inside.txt", "inside");
+    g_autofree char *files = rig_folder(rig, NULL);
+    g_autofree char *link = g_build_filename(files, "door", NULL);
+    assert_return_code(symlink(outside, link), 0);
+
+    assert_refused(rig_node(rig, "fs.file.get", "`from`:`../files/inside.txt`", "{}"),
+                   "path_denied");
+    assert_refused(rig_node(rig, "fs.file.get", "`from`:`/inside.txt`", "{}"), "path_denied");
+    assert_refused(rig_node(rig, "fs.file.get", "`from`:`door/kept.txt`", "{}"), "path_denied");
+    assert_refused(rig_node(rig, "fs.file.put", "`path`:`door/new/a`,`text`:`x`", "{}"),
+                   "path_denied");
+    assert_refused(rig_node(rig, "fs.folder.list", "`from`:`door`", "{}"), "path_denied");
+    assert_refused(rig_node(rig, "n.fs.delete", "`path`:`door/kept.txt`", "{}"), "path_denied");
+    assert_refused(rig_node(rig, "n.fs.delete", "`path`:`.`", "{}"), "path_denied");
+    assert_ran(rig_node(rig, "n.fs.delete", "`path`:`door`", "{}"));
+    assert_true(g_file_test(kept, G_FILE_TEST_EXISTS));
+}
+
+static void a_script_fetches_inside_one_project_and_a_refused_path_is_never_a_404(void **state) {
+    Rig *rig = *state;
+    put_project_file(rig, "data/note.txt", "hello");
+    g_autofree char *files = rig_folder(rig, NULL);
+    g_autofree char *fifo = g_build_filename(files, "fifo", NULL);
+    assert_return_code(mkfifo(fifo, 0600), 0);
+    assert_json(local_fetch(rig, "/data/note.txt"), "{`payload`:[200,`hello`]}");
+    assert_json(local_fetch(rig, "/data/none.txt"), "{`payload`:[404,``]}");
+    assert_refused(local_fetch(rig, "/../none.txt"), "path_denied");
+    assert_refused(local_fetch(rig, "/fifo"), "path_denied");
+    assert_contains(
+        json_text(json_at(rig_node(rig, "n.script",
+                                   "`source`:`return fetch('/../x').catch(e => e.message)`", "{}"),
+                          "payload")),
+        "local fetch denied");
+
+    rig_patch(rig, "localFetchRoot", "data");
+    assert_json(local_fetch(rig, "/note.txt"), "{`payload`:[200,`hello`]}");
+    rig_patch(rig, "localFetchRoot", NULL);
+
+    g_autofree char *large = g_strnfill(300 << 10, 'x');
+    put_project_file(rig, "large.txt", large);
+    assert_contains(rig_message(local_fetch(rig, "/large.txt")), "maxOutputBytes");
+}
+
+static void a_bundle_has_its_own_folder_and_further_paths_by_grant(void **state) {
+    Rig *rig = *state;
+    rig_install(
+        rig,
+        &(BundleSketch){
+            "writer", .nodes = NODE_SCRIPT(
+                          "return {__zf_files: [{name: 'own.txt', data: 'mine'}], __signal: 1}")});
+    rig_install(rig, &(BundleSketch){"reader", .nodes = NODE_GET});
+    assert_int_equal(json_object_size(json_at(rig_run(rig, "writer", ""), "payload.job")), 0);
+    g_autofree char *folder = rig_folder(rig, "writer");
+    g_autofree char *written = g_build_filename(folder, "files/own.txt", NULL);
+    assert_true(g_file_test(written, G_FILE_TEST_IS_REGULAR));
+    assert_ended_by(rig_run(rig, "reader", "`key`:`files/own.txt`"),
+                    "FW_NODE_FS_FILE_GET_NOT_FOUND");
+
+    put_project_file(rig, "shared/a.txt", "theirs");
+    put_project_file(rig, "shared-too/a.txt", "hidden");
+    assert_refused(rig_run(rig, "reader", "`key`:`shared/a.txt`"), "path_denied");
+    assert_json(rig_last_refusal(rig), "{`bundle`:`reader`,`subject`:`shared/a.txt`}");
+    rig_rule(rig, "grant", "reader", "path", "shared");
+    assert_json(rig_run(rig, "reader", "`key`:`shared/a.txt`"),
+                "{`payload`:{`job`:{`content`:`theirs`}}}");
+    assert_refused(rig_run(rig, "reader", "`key`:`shared-too/a.txt`"), "path_denied");
+
+    g_autofree char *files = rig_folder(rig, NULL);
+    g_autofree char *link = g_build_filename(files, "shared/link", NULL);
+    assert_return_code(symlink("../shared-too/a.txt", link), 0);
+    assert_refused(rig_run(rig, "reader", "`key`:`shared/link`"), "path_denied");
+}
+
+static void a_withheld_filesystem_is_refused_when_a_script_uses_it(void **state) {
+    Rig *rig = *state;
+    rig_install(rig, &(BundleSketch){"maybe", .nodes = NODE_SCRIPT(
+                                                  "if (input.function.key) await fetch('/a')")});
+    api_change(rig->engine, "default", "{`op`:`withhold`,`bundle`:`maybe`,`value`:`filesystem`}");
+    assert_ran(rig_run(rig, "maybe", ""));
+    assert_refused(rig_run(rig, "maybe", "`key`:1"), "capability_denied");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(files_are_put_got_listed_and_deleted_in_0_11),
+        cmocka_unit_test(files_are_put_got_listed_and_deleted_in_0_10),
+        cmocka_unit_test(file_nodes_stay_inside_their_project),
+        cmocka_unit_test(a_script_fetches_inside_one_project_and_a_refused_path_is_never_a_404),
+        cmocka_unit_test(a_bundle_has_its_own_folder_and_further_paths_by_grant),
+        cmocka_unit_test(a_withheld_filesystem_is_refused_when_a_script_uses_it),
+    };
+    return cmocka_run_group_tests(tests, rig_setup, rig_teardown);
+}

@@ -1,0 +1,189 @@
+// Secrets go only to their credential's hosts, and come back to nobody.
+#include "tests/support/rig.h"
+
+#define WITH_KEY "`credential_id`:`key`,"
+#define NODE_SEND(token)                                                  \
+    "{`kind`:`http.response.fetch`,`config`:{`method`:`POST`,"            \
+    "`url`:`{{ input.function.url }}/{{ " token " }}?t={{ " token " }}`," \
+    "`headers`:{`X-Token`:`{{ " token " }}`},`body`:{`token`:`{{ " token " }}`}}}"
+#define BOTH_HOSTS "api.test,other.test"
+
+static void assert_no_secret(const json_t *reply) {
+    g_autofree char *text = json_format(reply);
+    assert_lacks(text, RIG_SECRET_START);
+}
+
+static const char *last_token(Rig *rig) {
+    return json_text(json_at(origin_request(rig->origin, -1), "headers.x-token"));
+}
+
+static void install_sender(Rig *rig, const char *name) {
+    rig_install(rig, &(BundleSketch){name, .hosts = BOTH_HOSTS, .credential = true,
+                                     .nodes = NODE_SEND("$placeholder.TOKEN")});
+}
+
+static void the_secret_is_written_as_each_part_of_the_request_needs(void **state) {
+    Rig *rig = *state;
+    install_sender(rig, "sender");
+    assert_ran(rig_run(rig, "sender", WITH_KEY "`url`:`http://api.test`"));
+    const json_t *request = origin_request(rig->origin, -1);
+    assert_string_equal(json_member_text(request, "target"),
+                        "/Tok3n/w+th%20%5Codd&chars?t=Tok3n%2Fw%2Bth%20%5Codd%26chars");
+    assert_string_equal(last_token(rig), RIG_SECRET);
+    assert_string_equal(json_member_text(request, "body"),
+                        "{\"token\":\"Tok3n/w+th \\\\odd&chars\"}");
+}
+
+static void an_echo_is_redacted_before_the_bundle_sees_it(void **state) {
+    Rig *rig = *state;
+    rig_install(
+        rig, &(BundleSketch){"mirror", .hosts = "api.test", .credential = true,
+                             .nodes = NODE_SEND("$placeholder.TOKEN") "," NODE_SCRIPT(
+                                 "return [input.response, JSON.stringify(input).toUpperCase()]")});
+    const json_t *reply = rig_run(rig, "mirror", WITH_KEY "`url`:`http://api.test/echo?p=`");
+    assert_json(json_at(reply, "payload.job.0.body.headers"), "{`x-token`:`[redacted]`}");
+    assert_no_secret(reply);
+    assert_lacks(json_text(json_at(reply, "payload.job.1")), "TOK3N");
+}
+
+static void a_secret_does_not_go_to_another_declared_host(void **state) {
+    Rig *rig = *state;
+    install_sender(rig, "stray");
+    int before = origin_request_count(rig->origin);
+    const json_t *reply = rig_run(rig, "stray", WITH_KEY "`url`:`http://other.test`");
+    assert_refused(reply, "FW_EGRESS_CREDENTIAL_HOST");
+    assert_int_equal(origin_request_count(rig->origin), before);
+    assert_no_secret(reply);
+    assert_no_secret(rig_last_refusal(rig));
+}
+
+static void a_secret_does_not_follow_a_redirect_to_another_host(void **state) {
+    Rig *rig = *state;
+    install_sender(rig, "bounced");
+    assert_refused(rig_run(rig, "bounced",
+                           WITH_KEY
+                           "`url`:`http://api.test/redirect?status=307&to=http://other.test`"),
+                   "FW_EGRESS_CREDENTIAL_HOST");
+    assert_json(origin_request(rig->origin, -1), "{`headers`:{`host`:`api.test`}}");
+}
+
+static void a_secret_stays_bound_inside_a_nested_bundle(void **state) {
+    Rig *rig = *state;
+    rig_install(rig, &(BundleSketch){"courier", .hosts = BOTH_HOSTS,
+                                     .nodes = NODE_SEND("input.function.value")});
+    rig_install(rig, &(BundleSketch){
+                         "client", .hosts = BOTH_HOSTS, .credential = true,
+                         .nodes = "{`kind`:`x.courier.job.run`,`config`:{`url`:`{{ "
+                                  "input.function.url }}`,`value`:`{{ $placeholder.TOKEN }}`}}"});
+    assert_ran(rig_run(rig, "client", WITH_KEY "`url`:`http://api.test`"));
+    assert_string_equal(last_token(rig), RIG_SECRET);
+    assert_refused(rig_run(rig, "client", WITH_KEY "`url`:`http://other.test`"),
+                   "FW_EGRESS_CREDENTIAL_HOST");
+}
+
+static void a_stored_handle_stays_bound_after_a_restart(void **state) {
+    Rig *rig = *state;
+    rig_install(rig, &(BundleSketch){
+                         "hoard", .credential = true,
+                         .nodes = "{`kind`:`kv.entry.put`,`config`:{`key`:`k`,`value`:`{{ "
+                                  "$placeholder.TOKEN }}`}},{`kind`:`fs.file.put`,`config`:{`path`:"
+                                  "`f`,`text`:`{{ $placeholder.TOKEN }}`}}"});
+    assert_ran(rig_run(rig, "hoard", WITH_KEY "`key`:1"));
+    rig_restart(rig);
+    static const char *const readers[] = {
+        "{`kind`:`kv.entry.get`,`config`:{`key`:`k`}}," NODE_SEND("input.entry.value"),
+        "{`kind`:`fs.file.get`,`config`:{`from`:`f`}}," NODE_SEND("input.file.content"),
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++) {
+        rig_install(rig, &(BundleSketch){"hoard", .hosts = BOTH_HOSTS, .nodes = readers[i]});
+        assert_refused(rig_run(rig, "hoard", "`url`:`http://other.test`"),
+                       "FW_EGRESS_CREDENTIAL_HOST");
+        assert_no_secret(rig_run(rig, "hoard", "`url`:`http://api.test`"));
+        assert_string_equal(last_token(rig), RIG_SECRET);
+    }
+}
+
+static void a_script_holds_a_handle_until_the_secret_is_revealed(void **state) {
+    Rig *rig = *state;
+    rig_install(rig, &(BundleSketch){"signer", .credential = true,
+                                     .nodes = NODE_SCRIPT("const t = ctx.placeholder.TOKEN; "
+                                                          "return [t.startsWith('Tok'), t]")});
+    assert_json(json_at(rig_run(rig, "signer", WITH_KEY "`key`:1"), "payload.job.0"), "false");
+    rig_rule(rig, "grant", "signer", "secret", "key.token");
+    assert_json(rig_run(rig, "signer", WITH_KEY "`key`:1"),
+                "{`payload`:{`job`:[true,`[redacted]`]}}");
+}
+
+static void basic_authentication_is_built_from_a_handle(void **state) {
+    Rig *rig = *state;
+    rig_install(
+        rig,
+        &(BundleSketch){
+            "basic", .hosts = "api.test", .credential = true,
+            .nodes =
+                "{`kind`:`http.response.fetch`,`config`:{`url`:`http://api.test/echo`,"
+                "`headers`:{`Authorization`:`Basic {{ btoa('me:' + $placeholder.TOKEN) }}`}}}"});
+    assert_json(rig_run(rig, "basic", WITH_KEY "`key`:1"),
+                "{`payload`:{`job`:{`body`:{`headers`:{`authorization`:`Basic [redacted]`}}}}}");
+    g_autofree char *pair =
+        g_base64_encode((const guchar *)"me:" RIG_SECRET, sizeof RIG_SECRET + 2);
+    assert_contains(json_text(json_at(origin_request(rig->origin, -1), "headers.authorization")),
+                    pair);
+}
+
+static void a_credential_without_a_secret_limits_every_request_of_the_call(void **state) {
+    Rig *rig = *state;
+    api_change(rig->engine, "default",
+               "{`op`:`credential_set`,`name`:`plain`,`kind`:`api`,`hosts`:[`api.test`]}");
+    rig_install(
+        rig, &(BundleSketch){"open", .hosts = BOTH_HOSTS, .credential = true, .nodes = NODE_FETCH});
+    assert_ran(rig_run(rig, "open", "`credential_id`:`plain`,`url`:`http://api.test/`"));
+    assert_refused(rig_run(rig, "open", "`credential_id`:`plain`,`url`:`http://other.test/`"),
+                   "FW_EGRESS_CREDENTIAL_HOST");
+    assert_ran(rig_run(rig, "open", WITH_KEY "`url`:`http://other.test/`"));
+}
+
+static void an_unknown_or_unfit_or_withheld_credential_is_an_error(void **state) {
+    Rig *rig = *state;
+    install_sender(rig, "picky");
+    assert_contains(rig_message(rig_run(rig, "picky", "`credential_id`:`kye`")), "'kye'");
+    api_change(rig->engine, "default",
+               "{`op`:`credential_set`,`name`:`oauth`,`kind`:`oauth2`,`hosts`:[`api.test`],"
+               "`secrets`:{`access_token`:`granted-token`}}");
+    assert_contains(rig_message(rig_run(rig, "picky", "`credential_id`:`oauth`")),
+                    "of kind oauth2");
+    api_change(rig->engine, "default", "{`op`:`withhold`,`bundle`:`picky`,`value`:`credential`}");
+    assert_refused(rig_run(rig, "picky", WITH_KEY "`url`:`http://api.test`"), "capability_denied");
+}
+
+static void the_http_node_takes_a_credential_of_its_own(void **state) {
+    Rig *rig = *state;
+    api_change(rig->engine, "default",
+               "{`op`:`credential_set`,`name`:`headers`,`kind`:`secure_request`,"
+               "`hosts`:[`api.test`],`secrets`:{`X-Token`:`header-token`}}");
+    assert_ran(rig_node(rig, "n.http.request", "`url`:`http://api.test/`,`credential_id`:`headers`",
+                        "{}"));
+    assert_string_equal(last_token(rig), "header-token");
+    assert_refused(rig_node(rig, "n.http.request",
+                            "`url`:`http://other.test/`,`credential_id`:`headers`", "{}"),
+                   "FW_EGRESS_CREDENTIAL_HOST");
+    assert_ended_by(rig_node(rig, "n.http.request", WITH_KEY "`url`:`http://api.test/`", "{}"),
+                    "FW_NODE_HTTP_REQUEST_CREDENTIAL_KIND");
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_secret_is_written_as_each_part_of_the_request_needs),
+        cmocka_unit_test(an_echo_is_redacted_before_the_bundle_sees_it),
+        cmocka_unit_test(a_secret_does_not_go_to_another_declared_host),
+        cmocka_unit_test(a_secret_does_not_follow_a_redirect_to_another_host),
+        cmocka_unit_test(a_secret_stays_bound_inside_a_nested_bundle),
+        cmocka_unit_test(a_stored_handle_stays_bound_after_a_restart),
+        cmocka_unit_test(a_script_holds_a_handle_until_the_secret_is_revealed),
+        cmocka_unit_test(basic_authentication_is_built_from_a_handle),
+        cmocka_unit_test(a_credential_without_a_secret_limits_every_request_of_the_call),
+        cmocka_unit_test(an_unknown_or_unfit_or_withheld_credential_is_an_error),
+        cmocka_unit_test(the_http_node_takes_a_credential_of_its_own),
+    };
+    return cmocka_run_group_tests(tests, rig_setup, rig_teardown);
+}
