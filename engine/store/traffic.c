@@ -145,7 +145,7 @@ static void visit_counters(GHashTable *counters, TrafficVisitor *visit, void *da
     g_hash_table_iter_init(&each, counters);
     for (void *item; g_hash_table_iter_next(&each, NULL, &item);) {
         const Counter *counter = item;
-        Key key;
+        Key key = {0};
         if (unpack_key(&key, counter->key) && key.counts == COUNTS_REQUESTS)
             visit(&key.traffic, &counter->trend, data);
     }
@@ -209,7 +209,7 @@ static void write_counters(Ledger *ledger, void *data) {
         db_run(ledger->db, "REPLACE INTO traffic VALUES(?, ?, ?)",
                DB_VALUES(DB_BLOB(counter->key.bytes, counter->key.size),
                          DB_INT(counter->trend.last), DB_BLOB(&counter->trend, sizeof(Trend))));
-        Key key;
+        Key key = {0};
         if (unpack_key(&key, counter->key))
             add_to_report(projects, &key, counter->unflushed);
     }
@@ -248,7 +248,7 @@ Meter *meter_load(Store *store) {
     g_autoptr(Rows) rows = db_query(store->reads, "SELECT key, trend FROM traffic", NULL);
     while (db_next(store->reads, rows)) {
         Packed packed = rows_packed(rows, 0);
-        Key key;
+        Key key = {0};
         if (unpack_key(&key, packed))
             rows_copy(rows, 1, &need_counter(need_counters(meter, &key.traffic), packed)->trend,
                       sizeof(Trend));
