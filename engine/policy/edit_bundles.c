@@ -1,24 +1,9 @@
 // Installing and removing packages.
 #include <string.h>
 
-#include "engine/bundle/review.h"
 #include "engine/policy/edit.h"
 #include "engine/policy/rule.h"
-
-static json_t *review(const Policy *policy, const Change *change, const Installed *old) {
-    ReviewContext context = {
-        .path = change->path,
-        .project = policy->project,
-        .platform = change->platform,
-        .lookup = policy_package_of_kind,
-        .lookup_data = policy,
-        .previous = old ? old->package : NULL,
-        .consented = old ? installed_ceiling(old) : 0,
-    };
-    json_t *result = review_package(change->package, &context);
-    rule_annotate_review(old, result);
-    return result;
-}
+#include "engine/policy/vetting.h"
 
 static bool check_installable(const Package *package, const json_t *reviewed, Error **error) {
     if (json_is_true(json_object_get(reviewed, "installable")))
@@ -107,7 +92,8 @@ bool edit_install(Edit *edit, const Change *change, Error **error) {
     if (!check_request(change, error))
         return false;
     const Policy *policy = draft_policy(edit->draft);
-    json_t *reviewed = review(policy, change, policy_any_bundle(policy, change->package->name));
+    ReviewContext asked = {.path = change->path, .platform = change->platform};
+    json_t *reviewed = vetting_review(policy, change->package, &asked);
     json_array_append_new(edit->reviews, reviewed);
     if (!check_installable(change->package, reviewed, error) ||
         !check_kinds_are_free(policy, change->package, error))

@@ -14,8 +14,7 @@ typedef struct {
 } Trial;
 
 static const Sandbox *sandbox_of(const Trial *trial) {
-    const Sandbox *narrowed = trial->egress->sandbox;
-    return narrowed ? narrowed : policy_sandbox(trial->policy, trial->caller->chain);
+    return policy_sandbox(trial->policy, trial->caller->chain);
 }
 
 static Refusal *check_standing(const Trial *trial) {

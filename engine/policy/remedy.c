@@ -140,6 +140,11 @@ static void remedy_capability(Case *it) {
         open_route(it);
 }
 
+static void remedy_suspended(Case *it) {
+    if (it->target)
+        open_route(it);
+}
+
 static bool find_key(const Case *it, SandboxKey *key) {
     return it->refusal->subject && sandbox_key_parse(it->refusal->subject, key, NULL);
 }
@@ -186,6 +191,7 @@ static const struct {
     [REFUSAL_CREDENTIAL_HOST] = {remedy_credential},
     [REFUSAL_UNCHECKED_NODE] = {remedy_unchecked},
     [REFUSAL_CAPABILITY] = {remedy_capability},
+    [REFUSAL_SUSPENDED] = {remedy_suspended},
     [REFUSAL_SANDBOX] = {remedy_sandbox},
     [REFUSAL_PATH] = {remedy_path},
     [REFUSAL_LIMIT] = {remedy_limit},
