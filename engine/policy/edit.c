@@ -34,7 +34,7 @@ static const struct {
     [CHANGE_PATCH_SET] = {edit_patch_set},
     [CHANGE_PATCH_UNSET] = {edit_patch_unset},
     [CHANGE_PATCH_IMPORT] = {edit_patch_import},
-    [CHANGE_UNDO] = {edit_undo, true},
+    [CHANGE_UNDO] = {edit_undo},
     [CHANGE_CREDENTIAL_SET] = {edit_credential_set, true},
     [CHANGE_CREDENTIAL_REMOVE] = {edit_credential_remove, true},
     [CHANGE_PIPELINE_ADD] = {edit_pipeline_add},

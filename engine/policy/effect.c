@@ -161,12 +161,7 @@ static void explain_key(const Context *context, const Difference *difference, Ef
 static void explain_setting(const Context *context, const Difference *difference, Effect *effect) {
     (difference->slot.bundle ? explain_rule : explain_key)(context, difference, effect);
     const Setting *after = difference->after;
-    if (!after || !after->expires)
-        return;
-    effect->until = after->expires;
-    g_autofree char *summary = effect->summary;
-    effect->summary =
-        g_strdup_printf("%s, until %s", summary, timestamp_format(after->expires).text);
+    effect->until = after ? after->expires : 0;
 }
 
 static char *join_names(GHashTable *table) {
@@ -200,6 +195,14 @@ static void summarize_entry(Effect *effect, const char *noun) {
     effect->direction = effect->after ? EFFECT_NEUTRAL : EFFECT_NARROWS;
 }
 
+static bool differ_in_hosts_alone(const Credential *before, const Credential *after) {
+    g_autoptr(json_t) was = credential_to_row(before);
+    g_autoptr(json_t) is = credential_to_row(after);
+    json_object_del(was, "hosts");
+    json_object_del(is, "hosts");
+    return json_equal(was, is);
+}
+
 static void explain_credential(const Context *context, const Difference *difference,
                                Effect *effect) {
     (void)context;
@@ -212,6 +215,8 @@ static void explain_credential(const Context *context, const Difference *differe
     if (gained && *gained) {
         effect->direction = EFFECT_WIDENS;
         effect->opens = g_strdup_printf("credential %s can travel to %s", after->id, gained);
+    } else if (gained && differ_in_hosts_alone(before, after)) {
+        effect->direction = EFFECT_NARROWS;
     }
 }
 

@@ -14,7 +14,8 @@ typedef struct {
 } Trial;
 
 static const Sandbox *sandbox_of(const Trial *trial) {
-    return policy_sandbox(trial->policy, trial->caller->chain);
+    const Sandbox *narrowed = trial->egress->sandbox;
+    return narrowed ? narrowed : policy_sandbox(trial->policy, trial->caller->chain);
 }
 
 static Refusal *check_standing(const Trial *trial) {

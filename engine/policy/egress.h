@@ -13,8 +13,9 @@ typedef struct {
     // Ids of the credentials that bind this request: those whose secret it carries, and those of
     // the call that have no secret. Ends in NULL; may be NULL.
     const char *const *credentials;
-    uint16_t hop;     // redirects followed so far
-    bool from_script; // a script's fetch, which also needs the sandbox's leave
+    uint16_t hop;           // redirects followed so far
+    bool from_script;       // a script's fetch, which also needs the sandbox's leave
+    const Sandbox *sandbox; // where a run narrowed its own; NULL for the policy's
 } Egress;
 
 // Everything that is known before a name is resolved: suspension, the Network capability, each

@@ -145,19 +145,31 @@ static void remedy_suspended(Case *it) {
         open_route(it);
 }
 
+// A limit is named in snake case, as in "wall_clock_ms".
 static bool find_key(const Case *it, SandboxKey *key) {
-    return it->refusal->subject && sandbox_key_parse(it->refusal->subject, key, NULL);
+    g_autoptr(GString) name = g_string_new(it->refusal->subject);
+    g_string_replace(name, "_", "", 0);
+    return sandbox_key_parse(name->str, key, NULL);
+}
+
+static void remedy_limit(Case *it) {
+    SandboxKey key;
+    add_step(it, NULL, "if the work is sound, raise %s in the sandbox",
+             find_key(it, &key) ? sandbox_option(key)->name : "that limit");
 }
 
 static void remedy_sandbox(Case *it) {
     SandboxKey key;
-    if (it->bundles->len > 0) {
+    bool has_key = find_key(it, &key);
+    if (has_key && sandbox_option(key)->type == OPTION_NUMBER) {
+        remedy_limit(it);
+    } else if (it->bundles->len > 0) {
         add_step(it, NULL, "no setting opens this to a bundle's scripts");
     } else if (it->target) {
         if (!egress_script_may_fetch(it->policy->sandbox, it->target))
             add_entry(it, SANDBOX_EXTERNAL_FETCH_HOSTS, it->target->host);
         open_route(it);
-    } else if (!find_key(it, &key) || sandbox_option(key)->type != OPTION_FLAG) {
+    } else if (!has_key || sandbox_option(key)->type != OPTION_FLAG) {
         add_step(it, NULL, "change the sandbox key that the message names");
     } else if (!sandbox_flag(it->policy->sandbox, key)) {
         add_key(it, key, "on");
@@ -171,14 +183,6 @@ static void remedy_path(Case *it) {
         grant_to_all(it, RULE_PATH, path);
     else
         add_step(it, NULL, "no rule opens a path outside the files that the caller is given");
-}
-
-static void remedy_limit(Case *it) {
-    SandboxKey key;
-    if (find_key(it, &key))
-        add_step(it, NULL, "if the work is sound, raise %s", sandbox_option(key)->name);
-    else
-        add_step(it, NULL, "if the work is sound, raise that limit in the sandbox");
 }
 
 static const struct {

@@ -3,11 +3,20 @@
 #include <inttypes.h>
 
 #include "engine/policy/diff.h"
+#include "engine/policy/rule.h"
 
 enum { UNDO_DEPTH = 100 };
 
+static json_t *replaced_slot(const Policy *base, const Difference *difference) {
+    json_t *entry = slot_to_json(&difference->slot, difference->before);
+    const Installed *installed = policy_any_bundle(base, difference->slot.bundle);
+    if (installed)
+        json_object_set_new(entry, "digest", json_string(installed->digest));
+    return entry;
+}
+
 // Rules that came or went with their bundle belong to that consent, which cannot be undone.
-static json_t *replaced_settings(const GArray *differences) {
+static json_t *replaced_settings(const Policy *base, const GArray *differences) {
     g_autoptr(GHashTable) consents = g_hash_table_new(g_str_hash, g_str_equal);
     json_t *replaced = json_array();
     for (guint i = 0; i < differences->len; i++) {
@@ -17,14 +26,14 @@ static json_t *replaced_settings(const GArray *differences) {
             g_hash_table_add(consents, (char *)slot->name);
         else if (difference->table == TABLE_SETTINGS &&
                  !(slot->bundle && g_hash_table_contains(consents, slot->bundle)))
-            json_array_append_new(replaced, slot_to_json(slot, difference->before));
+            json_array_append_new(replaced, replaced_slot(base, difference));
     }
     return replaced;
 }
 
 void undo_remember(Draft *draft, const Policy *base) {
     g_autoptr(GArray) differences = diff_policies(base, draft_policy(draft));
-    g_autoptr(json_t) replaced = replaced_settings(differences);
+    g_autoptr(json_t) replaced = replaced_settings(base, differences);
     if (json_array_size(replaced) == 0)
         return;
     // Padded, so that the order of names is the order of revisions.
@@ -36,13 +45,26 @@ void undo_remember(Draft *draft, const Policy *base) {
     }
 }
 
+// An undo must not bring back a grant that an upgrade or a removal would have taken since.
+static bool is_outlived(const Policy *policy, const Slot *slot, const Setting *rule,
+                        const char *digest) {
+    const Installed *installed = policy_any_bundle(policy, slot->bundle);
+    if (!installed || !rule)
+        return false;
+    return rule_is_orphaned(policy, slot->kind, slot->name) ||
+           (g_strcmp0(digest, installed->digest) != 0 &&
+            !rule_survives_upgrade(slot->kind, slot->name, rule, installed->consent.capabilities));
+}
+
 // Whether that changed anything: a grant may have expired, or its bundle gone.
 static bool restore(Draft *draft, const json_t *replaced, int64_t now) {
     bool changed = false;
     for (size_t i = 0; i < json_array_size(replaced); i++) {
         Slot slot;
         g_autoptr(Setting) setting = NULL;
-        if (slot_from_json(json_array_get(replaced, i), &slot, &setting))
+        json_t *entry = json_array_get(replaced, i);
+        if (slot_from_json(entry, &slot, &setting) &&
+            !is_outlived(draft_policy(draft), &slot, setting, json_member_text(entry, "digest")))
             changed |= draft_put_slot(draft, &slot, setting_at(setting, now));
     }
     return changed;

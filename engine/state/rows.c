@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/clock.h"
 #include "engine/policy/draft.h"
 #include "engine/policy/rule.h"
 
@@ -214,15 +215,26 @@ static char *record_detail(const Preview *preview, const Effect *effect) {
     return json_format(detail);
 }
 
+static char *record_summary(const Preview *preview, const Effect *effect) {
+    GString *summary = g_string_new(NULL);
+    if (preview->cause)
+        g_string_printf(summary, "%s: ", preview->cause);
+    g_string_append(summary, effect->summary);
+    if (effect->until)
+        g_string_append_printf(summary, ", until %s", timestamp_format(effect->until).text);
+    return g_string_free(summary, FALSE);
+}
+
 static void write_record(Commit *commit, const Preview *preview, const Effect *effect,
                          const char *actor) {
     g_autofree char *detail = record_detail(preview, effect);
+    g_autofree char *summary = record_summary(preview, effect);
     commit_record(commit, &(Record){
                               .revision = preview->after->revision,
                               .project = preview->after->project,
                               .actor = actor,
                               .op = preview->cause ? preview->cause : change_op_name(effect->op),
-                              .summary = effect->summary,
+                              .summary = summary,
                               .detail = detail,
                           });
 }

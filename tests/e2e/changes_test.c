@@ -213,8 +213,11 @@ static void a_credential_is_never_shown_and_keeps_what_a_change_leaves_out(void 
     assert_lacks(api_get(engine, "/v1/ledger/export")->text, "s3cret");
 
     change(engine, GRANT("crm", "secret", "key.token"));
+    change(engine, "{`op`:`revoke`,`bundle`:`crm`,`kind`:`secret`,`value`:`key.token`}");
+    change(engine, GRANT("crm", "secret", "key.token"));
     change(engine, "{`op`:`credential_remove`,`name`:`key`}");
     assert_json(api_get(engine, "/v1/bundles")->json, "[{`grants`:[]}]");
+    expect_problem(preview(engine, UNDO), 400, "left to undo");
 }
 
 static void projects_share_nothing_and_outlive_a_restart(void **state) {
@@ -306,7 +309,7 @@ static void expect_in_force(TestEngine *engine, const json_t *previewed) {
     const json_t *shown = json_at(previewed, "changes.0");
     const json_t *recorded = json_at(api_get(engine, "/v1/history?limit=1")->json, "0");
     if (shown)
-        assert_true(json_equal(json_at(shown, "summary"), json_at(recorded, "summary")));
+        assert_contains(json_member_text(recorded, "summary"), json_member_text(shown, "summary"));
     const char *rule = shown ? json_member_text(shown, "subject") : "";
     if (!g_str_has_prefix(rule, "crm host "))
         return;
