@@ -35,11 +35,12 @@ static void draw_too_small(Rect screen) {
 static void draw_console(Console *console, Rect screen) {
     Rect body = screen;
     header_draw(console, &body);
+    int usual_height = body.height - FOOTER_ROWS;
     footer_draw(console, &body);
     Rect status = rect_take_bottom(&body, 1);
     g_autofree char *details_key =
         keymap_keys_for(console->keymap, navigate_class(console), "details", 1);
-    pane_draw(navigate_pane(console), body, details_key);
+    pane_draw(navigate_pane(console), body, usual_height, details_key);
     footer_draw_status(console, status);
     rect_take_top(&screen, 1); // the engine and project stay in view behind any dialog
     if (console->dialog)

@@ -40,7 +40,7 @@ Dialog *dialog_new(const DialogOptions *options) {
 }
 
 void dialog_free(Dialog *dialog) {
-    explicit_bzero(dialog->typed->str, dialog->typed->allocated_len);
+
     g_string_free(dialog->typed, TRUE);
     dialog_invalidate(dialog);
     if (dialog->options.destroy)
@@ -119,6 +119,8 @@ static Decision press(Dialog *dialog, Key key, Motion motion) {
 static void paste(Dialog *dialog, const char *text) {
     if (dialog->options.kind != DIALOG_SECRET) {
         dialog->complaint = "A paste cannot answer this.";
+        dialog->settled =
+            dialog->options.kind == DIALOG_READ; // it may go on past a forged end marker
     } else if (!text || !g_utf8_validate(text, -1, NULL)) {
         dialog->complaint = "That paste is too long, or is not UTF-8.";
     } else {
@@ -227,6 +229,7 @@ void dialog_draw(Dialog *dialog, Rect area) {
     scroll_fit(&dialog->scroll, text.height, lines);
     dialog->read |= scroll_rows_below(&dialog->scroll) == 0;
 
+    draw_fade(area);
     draw_frame(dialog, box);
     draw_page(text, dialog->page, dialog->scroll.top);
     draw_foot(dialog, bottom, width);

@@ -6,11 +6,11 @@
 #include "base/text.h"
 
 typedef struct {
-    const char *horizontal, *vertical, *top_left, *top_right, *bottom_left, *bottom_right;
+    const char *horizontal, *vertical, *top_left, *top_right, *bottom_left, *bottom_right, *tee;
 } Frame;
 
-static const Frame UNICODE_FRAME = {"─", "│", "┌", "┐", "└", "┘"};
-static const Frame ASCII_FRAME = {"-", "|", "+", "+", "+", "+"};
+static const Frame UNICODE_FRAME = {"─", "│", "┌", "┐", "└", "┘", "├"};
+static const Frame ASCII_FRAME = {"-", "|", "+", "+", "+", "+", "+"};
 
 static attr_t attributes[PART_COUNT];
 static struct {
@@ -166,7 +166,14 @@ void draw_page(Rect area, const Page *page, int first_line) {
         draw_line(rect_take_top(&area, 1), page_line(page, i));
 }
 
+void draw_fade(Rect area) {
+    attr_t faded = attributes[STYLE_DIM];
+    for (int y = area.y; y < area.y + area.height; y++)
+        mvchgat(y, area.x, area.width, faded & ~A_COLOR, (short)PAIR_NUMBER(faded), NULL);
+}
+
 void draw_vertical_rule(Rect area) {
+    fill(rect_take_top(&area, 1), PART_BORDER, frame()->tee);
     while (area.height > 0)
         fill(rect_take_top(&area, 1), PART_BORDER, frame()->vertical);
 }

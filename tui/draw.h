@@ -36,6 +36,9 @@ void draw_line_as(Rect area, const Line *line, Part part);
 void draw_rule(Rect area, const Line *left, const Line *right);
 
 void draw_page(Rect area, const Page *page, int first_line);
+// Joins a rule that starts to its right on the first row.
 void draw_vertical_rule(Rect area);
+// Dims what is there already.
+void draw_fade(Rect area);
 // Clears the area and frames it, with labels set into the top left and bottom right edges.
 void draw_box(Rect area, const Line *title, const Line *footer);

@@ -90,6 +90,9 @@ static Line *activity(const Console *console) {
         add_separator(line);
         line_addf(line, STYLE_WARNING, "%s%s", jobs_progress(console), glyphs()->ellipsis);
         line_add(line, STYLE_DIM, jobs_expect_dialog(console) ? " Esc gives up" : "");
+    } else if (navigate_class(console)->shape == VIEW_FEED && !view_is_following(pane->view)) {
+        console_add_key(console, line, "follow");
+        line_add(line, STYLE_DIM, " follows");
     } else if (console->summary && console->summary->inbox > 0 && console->stack->len == 0) {
         add_separator(line);
         console_add_key(console, line, "view inbox");

@@ -9,7 +9,15 @@
 #include "views/format.h"
 
 // Where the line is too narrow, each step gives something up. The engine and project always stay.
-typedef enum { FIT_ALL, FIT_WITHOUT_NAME, FIT_WITHOUT_REVISION, FIT_SHORT_TABS } Fit;
+typedef enum {
+    FIT_ALL,
+    FIT_WITHOUT_NAME,
+    FIT_WITHOUT_REVISION,
+    FIT_SHORT_TABS,
+    FIT_SHORT_ENGINE
+} Fit;
+
+enum { SHORT_ENGINE_WIDTH = 20 };
 
 static Line *identity(const Console *console, Fit fit) {
     static const struct {
@@ -21,7 +29,11 @@ static Line *identity(const Console *console, Fit fit) {
     const Client *client = console->frontend.client;
     LinkState state = client_link(client)->state;
     Line *line = line_of(STYLE_ACCENT, fit == FIT_ALL ? " cordon  " : " ");
-    line_addf(line, STYLE_STRONG, "%s/%s", client_name(client), client_project(client));
+    g_autoptr(Line) engine = line_of(STYLE_STRONG, client_name(client));
+    if (fit == FIT_SHORT_ENGINE)
+        line_clip_start(engine, SHORT_ENGINE_WIDTH);
+    line_append(line, engine);
+    line_addf(line, STYLE_STRONG, "/%s", client_project(client));
     line_addf(line, STATES[state].style, "  %s", STATES[state].word);
     if (link_is_read_only(console))
         line_add(line, STYLE_WARNING, "  read-only");
@@ -55,7 +67,7 @@ static int width_needed(const Console *console, Fit fit) {
 
 static void draw_title(Console *console, Rect row) {
     Fit fit = FIT_ALL;
-    while (fit < FIT_SHORT_TABS && width_needed(console, fit) > row.width)
+    while (fit < FIT_SHORT_ENGINE && width_needed(console, fit) > row.width)
         fit++;
     g_autoptr(Line) line = identity(console, fit);
     draw_line(rect_take_left(&row, line->width + 1), line);

@@ -13,8 +13,8 @@ static const char *const RECIPES[][2] = {
                 "There, {review install} asks for your consent."},
     {"Watch", "{all view refusals} is the live feed. {refusals group} groups it, noisiest first. "
               "{all filter} filters: bundle:crm host:*.test code:undeclared since:1h !text"},
-    {"Allow", "On a refusal, {refusals fix} stages its fix and {all confirm} confirms. "
-              "{refusals fix-for} allows it for a time, such as 10m."},
+    {"Allow",
+     "On a refusal or a group, {refusals fix} stages the fix, and {refusals fix-for} stages it for ten minutes. {all confirm} previews and confirms what is staged."},
     {"Undo", "{all view history} lists every change. There, {history undo} undoes the latest."},
 };
 

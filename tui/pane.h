@@ -35,5 +35,7 @@ void pane_move(Pane *pane, Motion motion);
 void pane_focus_details(Pane *pane, bool focus);
 void pane_mouse(Pane *pane, const InputEvent *event);
 
-// `details_key` names the key that moves the focus, or is NULL.
-void pane_draw(Pane *pane, Rect area, const char *details_key);
+// `usual_height` is the area's height without passing messages, which take their room from the
+// details so that the rows hold still. `details_key` names the key that moves the focus, or is
+// NULL.
+void pane_draw(Pane *pane, Rect area, int usual_height, const char *details_key);

@@ -3,8 +3,8 @@
 
 enum {
     GUTTER = 2, // for the cursor's marker
-    SIDE_BY_SIDE_WIDTH = 132,
-    MIN_DETAILS_WIDTH = 50,
+    SIDE_BY_SIDE_WIDTH = 140,
+    USUAL_WIDTH = 80,
     MIN_LIST_HEIGHT = 7,
     LIST_HEIGHT_BEHIND_DETAILS = 2, // the header and the selected row
     SCROLL_MARGIN = 2,
@@ -86,8 +86,8 @@ static void draw_details(Pane *pane, Rect area, const char *key) {
 static void draw_side_by_side(Pane *pane, Rect area, const char *details_key) {
     // It only grows, so that the divider does not wander as rows come and go.
     pane->widest_rows = MAX(pane->widest_rows, view_natural_width(pane->view) + GUTTER + 1);
-    int most = area.width - MAX(MIN_DETAILS_WIDTH, area.width / 3) - 1;
-    Rect list = rect_take_left(&area, CLAMP(pane->widest_rows, area.width / 2, most));
+    int most = MAX(area.width - USUAL_WIDTH - 1, USUAL_WIDTH);
+    Rect list = rect_take_left(&area, CLAMP(pane->widest_rows, USUAL_WIDTH, most));
     draw_vertical_rule(rect_take_left(&area, 1));
     view_resize(pane->view, text_area(list).width);
     g_autoptr(Page) banner = view_banner(pane->view, list.height / 5);
@@ -104,13 +104,14 @@ static int list_height(Pane *pane, int height, int banner_height) {
     return MIN(share, MAX(banner_height + view_count(pane->view) + 2, MIN_LIST_HEIGHT));
 }
 
-static void draw_stacked(Pane *pane, Rect area, const char *details_key) {
+static void draw_stacked(Pane *pane, Rect area, int usual_height, const char *details_key) {
     view_resize(pane->view, text_area(area).width);
     if (pane->in_details) {
         draw_rows(pane, rect_take_top(&area, LIST_HEIGHT_BEHIND_DETAILS));
     } else {
-        g_autoptr(Page) banner = view_banner(pane->view, area.height / 7);
-        Rect list = rect_take_top(&area, list_height(pane, area.height, (int)banner->lines->len));
+        g_autoptr(Page) banner = view_banner(pane->view, usual_height / 7);
+        int height = list_height(pane, usual_height, (int)banner->lines->len);
+        Rect list = rect_take_top(&area, height);
         draw_banner(&list, banner);
         draw_rows(pane, list);
     }
@@ -130,7 +131,7 @@ static void draw_without_details(Pane *pane, Rect area) {
     draw_page(text_area(area), advice, 0);
 }
 
-void pane_draw(Pane *pane, Rect area, const char *details_key) {
+void pane_draw(Pane *pane, Rect area, int usual_height, const char *details_key) {
     pane->header_area = pane->rows_area = pane->details_area = (Rect){0};
     pane_settle(pane);
     if (!pane->selected)
@@ -138,5 +139,5 @@ void pane_draw(Pane *pane, Rect area, const char *details_key) {
     else if (area.width >= SIDE_BY_SIDE_WIDTH)
         draw_side_by_side(pane, area, details_key);
     else
-        draw_stacked(pane, area, details_key);
+        draw_stacked(pane, area, usual_height, details_key);
 }

@@ -180,9 +180,10 @@ static void read_frame(Screen *screen, int timeout_ms) {
 }
 
 static void keep_waiting(Screen *screen, int64_t until, const char *what, const char *subject) {
-    if (clock_steady_ms() > until)
-        fail_msg("gave up waiting for %s \"%s\" on this screen:\n%s", what, subject,
-                 screen->text->str);
+    if (clock_steady_ms() > until) {
+        fputs(screen->text->str, stderr); // cmocka would cut it short
+        fail_msg("gave up waiting for %s \"%s\" on the screen above", what, subject);
+    }
     read_frame(screen, POLL_MS);
 }
 
