@@ -1,7 +1,6 @@
 #include "tui/actions/demo.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -51,16 +50,6 @@ static int await_child(pid_t child) {
     return 1;
 }
 
-// Outlives the demo, however that ends, just long enough to stop its engine and remove its folder.
-G_GNUC_NORETURN static void keep(const char *home, const char *program, int lifeline) {
-    setsid();
-    char nothing;
-    TEMP_FAILURE_RETRY(read(lifeline, &nothing, 1));
-    if (freopen("/dev/null", "w", stdout) && freopen("/dev/null", "w", stderr))
-        await_child(start_child((const char *const[]){program, "engine", "stop", NULL}));
-    _exit(!folder_remove(home));
-}
-
 static bool write_engine_config(const char *origin, Error **error) {
     g_autofree char *list_path = paths_share("demo/hosts");
     g_autofree char *list = file_read_text(list_path, 4096, error);
@@ -88,6 +77,25 @@ static bool set_up(const char *program, Error **error) {
             error_set(error, ERROR_FAILED, "the demo could not be set up by %s", script));
 }
 
+// The keeper makes all that the demo needs, and outlives it, however it ends, to remove all that.
+G_GNUC_NORETURN static void keep(const char *home, const char *program, int lifeline) {
+    setsid();
+    g_autoptr(Error) error = NULL;
+    const char *trouble = set_up(program, &error) ? "" : error->message;
+    send(lifeline, trouble, strlen(trouble) + 1, MSG_NOSIGNAL);
+    char nothing;
+    TEMP_FAILURE_RETRY(read(lifeline, &nothing, 1));
+    if (freopen("/dev/null", "w", stdout) && freopen("/dev/null", "w", stderr))
+        await_child(start_child((const char *const[]){program, "engine", "stop", NULL}));
+    _exit(!folder_remove(home));
+}
+
+static bool await_keeper(int lifeline, Error **error) {
+    char trouble[PATH_MAX] = "the demo could not be set up";
+    TEMP_FAILURE_RETRY(read(lifeline, trouble, sizeof trouble - 1));
+    return !*trouble || error_set(error, ERROR_FAILED, "%s", trouble);
+}
+
 // Nothing of the user's own set-up may point the demo at a real engine or collector.
 static void isolate_environment(const char *home) {
     g_auto(GStrv) names = g_listenv();
@@ -101,7 +109,7 @@ void demo_run(Invocation *invocation) {
     g_autofree char *program = paths_program("cordon");
     g_autofree char *home = g_dir_make_tmp("cordon-demo-XXXXXX", NULL);
     int lifeline[2];
-    if (!home || pipe2(lifeline, O_CLOEXEC) != 0) {
+    if (!home || socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, lifeline) != 0) {
         invocation_fail(invocation, ERROR_FAILED, "cannot make a folder in %s: %s", g_get_tmp_dir(),
                         g_strerror(errno));
         return;
@@ -114,7 +122,7 @@ void demo_run(Invocation *invocation) {
 
     g_autoptr(Error) error = NULL;
     const char *mode = invocation_frontend(invocation)->read_only ? "--read-only" : NULL;
-    int status = set_up(program, &error)
+    int status = await_keeper(lifeline[1], &error)
                      ? await_child(start_child((const char *const[]){program, mode, NULL}))
                      : 1;
     close(lifeline[1]);
