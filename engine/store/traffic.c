@@ -42,6 +42,7 @@ static Packed pack_key(GString *out, Counts counts, const Traffic *traffic) {
     pack_number(out, traffic->port);
     pack_text(out, traffic->address);
     pack_list(out, traffic->credentials);
+    pack_number(out, traffic->from_script);
     return (Packed){out->str, out->len};
 }
 
@@ -55,6 +56,7 @@ static bool unpack_key(Key *key, Packed packed) {
     key->traffic.port = unpack_number(&fields);
     key->traffic.address = unpack_text(&fields);
     unpack_list(&fields, &key->credentials);
+    key->traffic.from_script = unpack_number(&fields);
     return unpacker_done(&fields) && key->traffic.project;
 }
 
@@ -113,9 +115,10 @@ static void count(Meter *meter, Counts counts, const Traffic *traffic) {
     Packed key = pack_key(meter->scratch, counts, traffic);
     if (g_hash_table_size(counters) >= MAX_COUNTERS_PER_BUNDLE &&
         !g_hash_table_contains(counters, &key))
-        key = pack_key(
-            meter->scratch, counts,
-            &(Traffic){traffic->project, traffic->chain, .credentials = traffic->credentials});
+        key = pack_key(meter->scratch, counts,
+                       &(Traffic){traffic->project, traffic->chain,
+                                  .credentials = traffic->credentials,
+                                  .from_script = traffic->from_script});
     Counter *counter = need_counter(counters, key);
     trend_add(&counter->trend, TRAFFIC_STEP_MS, clock_wall_ms());
     if (meter->unflushed->len == 0)

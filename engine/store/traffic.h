@@ -16,6 +16,7 @@ typedef struct {
     uint16_t port;
     const char *address;            // ADDR:PORT where it was private, else NULL
     const char *const *credentials; // the ids of those that it carried
+    bool from_script;               // made by fetch in a script, not by a node
 } Traffic;
 
 void store_count_traffic(Store *store, const Traffic *traffic);

@@ -208,13 +208,15 @@ static void entries_expire_and_a_space_has_a_limit(void **state) {
 }
 
 static void sum_traffic(const Traffic *traffic, const Trend *trend, void *by_host) {
+    assert_int_equal(traffic->from_script, g_strcmp0(traffic->host, "api.test") == 0);
     json_object_set_new(by_host, traffic->host ? traffic->host : "other",
                         json_integer(trend_recent(trend, TRAFFIC_STEP_MS, clock_wall_ms())));
 }
 
 static void traffic_is_counted_across_a_restart_in_bounded_memory(void **state) {
     TestStore *test = *state;
-    Traffic traffic = {"default", (const char *[]){"outer", "crm", NULL}, "api.test", 443};
+    Traffic traffic = {"default", (const char *[]){"outer", "crm", NULL}, "api.test", 443,
+                       .from_script = true};
     store_count_run(test->store, "default", "crm");
     store_count_traffic(test->store, &traffic);
     store_count_traffic(test->store, &traffic);
