@@ -145,8 +145,10 @@ static void write_mount(GString *options, const Mount *mount) {
                     mount->path, NULL);
 }
 
-static void add_own_file(GString *options, PlanDescriptor fd, const char *path) {
-    options_add_descriptor(options, "--ro-bind-data", fd);
+// A plain file costs less than a mount, but cannot cover a file that is shown.
+static void add_own_file(GString *options, const GArray *mounts, PlanDescriptor fd,
+                         const char *path) {
+    options_add_descriptor(options, is_shown(mounts, path) ? "--ro-bind-data" : "--file", fd);
     options_add(options, path, NULL);
 }
 
@@ -171,8 +173,8 @@ bool mounts_add(GString *options, const Plan *plan, Error **error) {
     options_add(options, "--proc", "/proc", "--dev", "/dev", NULL);
     for (guint i = 0; i < mounts->len; i++)
         write_mount(options, &g_array_index(mounts, Mount, i));
-    add_own_file(options, PLAN_FD_HOSTS, "/etc/hosts");
-    add_own_file(options, PLAN_FD_RESOLVER, "/etc/resolv.conf");
+    add_own_file(options, mounts, PLAN_FD_HOSTS, "/etc/hosts");
+    add_own_file(options, mounts, PLAN_FD_RESOLVER, "/etc/resolv.conf");
     options_add(options, "--dir", plan->folder, "--remount-ro", "/", NULL);
     return true;
 }

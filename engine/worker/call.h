@@ -6,6 +6,7 @@
 struct WorkerCall {
     WorkerPool *pool;
     char *owner;
+    bool suspect; // so it runs at low priority
     WorkerHandler handler;
     WireHeader header;
     GBytes *parts[WIRE_PARTS];

@@ -7,6 +7,7 @@
 #include "base/clock.h"
 #include "engine/loop/loop.h"
 #include "engine/worker/call.h"
+#include "engine/worker/strikes.h"
 
 enum {
     MOST_WORKERS = 32,
@@ -15,9 +16,9 @@ enum {
     START_MS = 30 * 1000,
     WATCH_MS = 20,
     // Low priority starves honest code on a busy machine, so it takes more than a slow call: one
-    // that runs this long without waiting for anything, or this many breaches in a row.
+    // that runs this long without waiting for anything, or code with a record of breaches.
     SPIN_MS = 2000,
-    STRIKES = 2,
+
 };
 
 typedef enum { SLOT_STARTING, SLOT_IDLE, SLOT_BUSY, SLOT_DYING } SlotState;
@@ -38,9 +39,9 @@ typedef struct {
 struct WorkerPool {
     struct event_base *base;
     char *executable;
-    GQueue slots;        // least recently used first; the dying too
-    GQueue waiting;      // calls, oldest first
-    GHashTable *strikes; // owner -> limits breached since its last success
+    GQueue slots;   // least recently used first; the dying too
+    GQueue waiting; // calls, oldest first
+    Strikes *strikes;
     struct event *dispatch;
 };
 
@@ -78,21 +79,8 @@ static void slot_lower_priority(Slot *slot) {
     slot->lowered = true;
 }
 
-static unsigned strikes_of(const WorkerPool *pool, const char *owner) {
-    return GPOINTER_TO_UINT(g_hash_table_lookup(pool->strikes, owner));
-}
-
-static void keep_score(WorkerPool *pool, const char *owner, WorkerStatus status) {
-    if (status == WORKER_OK)
-        g_hash_table_remove(pool->strikes, owner);
-    else if (status == WORKER_CPU_LIMIT || status == WORKER_WALL_LIMIT ||
-             status == WORKER_MEMORY_LIMIT)
-        g_hash_table_insert(pool->strikes, g_strdup(owner),
-                            GUINT_TO_POINTER(strikes_of(pool, owner) + 1));
-}
-
 static void finish(WorkerPool *pool, WorkerCall *call, Outcome outcome) {
-    keep_score(pool, call->owner, outcome.result.status);
+    strikes_note(pool->strikes, call, outcome.result.status);
     call_finish(call, outcome);
 }
 
@@ -160,7 +148,8 @@ static Outcome death_outcome(const Slot *slot, int status, int64_t peak_growth) 
 }
 
 static bool slot_suits(const Slot *slot, const WorkerCall *call) {
-    return slot->memory_bytes == (int64_t)call->header.limits.memory_bytes &&
+    return slot->lowered == call->suspect &&
+           slot->memory_bytes == (int64_t)call->header.limits.memory_bytes &&
            g_str_equal(slot->owner, call->owner);
 }
 
@@ -232,7 +221,7 @@ static bool slot_start(WorkerPool *pool, const WorkerCall *call, Error **error) 
     }
     g_queue_push_tail(&pool->slots, slot);
     loop_timer_start(slot->timer, START_MS);
-    if (strikes_of(pool, call->owner) >= STRIKES)
+    if (call->suspect)
         slot_lower_priority(slot);
     return true;
 }
@@ -297,7 +286,7 @@ WorkerPool *worker_pool_new(struct event_base *base, const char *executable) {
     WorkerPool *pool = g_new0(WorkerPool, 1);
     pool->base = base;
     pool->executable = g_strdup(executable);
-    pool->strikes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    pool->strikes = strikes_new();
     pool->dispatch = event_new(base, -1, 0, on_dispatch, pool);
     return pool;
 }
@@ -309,7 +298,7 @@ void worker_pool_free(WorkerPool *pool) {
         slot_free(slot);
     }
     g_queue_clear_full(&pool->waiting, (GDestroyNotify)call_free);
-    g_hash_table_unref(pool->strikes);
+    strikes_free(pool->strikes);
     event_free(pool->dispatch);
     g_free(pool->executable);
     g_free(pool);
@@ -319,6 +308,7 @@ WorkerCall *worker_call_start(WorkerPool *pool, const WorkerRequest *request,
                               WorkerHandler handler) {
     WorkerCall *call = call_new(pool->base, request, handler);
     call->pool = pool;
+    call->suspect = strikes_against(pool->strikes, call);
     g_queue_push_tail(&pool->waiting, call);
     request_dispatch(pool);
     return call;
