@@ -297,10 +297,12 @@ typedef struct Preview {
     LIST_OF(Review) reviews;
     Strings opens, breaks, gaps_opened, gaps_closed;
     const Replay *replay; // or NULL
+    const char *patch;    // the project's layer as it would be, as indented JSON
 } Preview;
 
 typedef struct {
     int64_t revision;
+    const char *unrecorded; // why a narrowing is in force without its record, or empty
 } Applied;
 
 typedef struct {

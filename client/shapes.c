@@ -173,10 +173,11 @@ const Shape preview_shape = SHAPE(Preview,
     PLAIN(Preview, revision), PLAIN(Preview, widens), LIST(Preview, changes, preview_line_shape),
     LIST(Preview, stops, stop_shape), LIST(Preview, reviews, review_shape), PLAIN(Preview, opens),
     PLAIN(Preview, breaks), PLAIN(Preview, gaps_opened), PLAIN(Preview, gaps_closed),
-    OBJECT(Preview, replay, replay_shape));
+    OBJECT(Preview, replay, replay_shape),
+    JSON(Preview, patch));
 
 const Shape applied_shape = SHAPE(Applied,
-    PLAIN(Applied, revision));
+    PLAIN(Applied, revision), PLAIN(Applied, unrecorded));
 
 const Shape history_entry_shape = SHAPE(HistoryEntry,
     PLAIN(HistoryEntry, project), PLAIN(HistoryEntry, actor), PLAIN(HistoryEntry, op),

@@ -31,10 +31,21 @@ static void explain_unknown_engine(const Rc *rc, const char *name, Error **error
               *hint ? hint : "; a URL starts with https://");
 }
 
+// Also by its URL, so that an engine that cordonrc makes read-only stays so.
+static const NamedEngine *find_named(const Rc *rc, const char *name) {
+    const NamedEngine *found = rc_engine(rc, name);
+    for (guint i = 0; !found && i < rc->engines->len; i++) {
+        const NamedEngine *engine = rc->engines->pdata[i];
+        if (engine->url && g_ascii_strcasecmp(engine->url, name) == 0)
+            found = engine;
+    }
+    return found;
+}
+
 static Client *open_client(ClientLoop *loop, const Rc *rc, const char *name, Error **error) {
-    const NamedEngine *named = rc_engine(rc, name);
+    const NamedEngine *named = find_named(rc, name);
     if (named)
-        return client_new(loop, name, named->url, error);
+        return client_new(loop, named->name, named->url, error);
     if (g_str_equal(name, LOCAL_ENGINE))
         return client_new(loop, name, NULL, error);
     if (strchr(name, '/'))

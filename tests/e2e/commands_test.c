@@ -157,6 +157,7 @@ static void a_patch_travels_between_projects(void **state) {
     assert_exit(cordon(engine, "patch unset timeoutMs --yes"), 0);
     assert_json(cordon(engine, "patch show --project shop --json")->json,
                 "{`effective`:{`timeoutMs`:250}}");
+    assert_json(cordon(engine, "patch export --set 'timeoutMs = 70'")->json, "{`timeoutMs`:70}");
     assert_string_equal(cordon(engine, "patch export")->out, "{}\n");
     assert_contains(cordon(engine, "project list")->out, "shop");
 }
@@ -170,6 +171,8 @@ static void secrets_come_from_standard_input_and_never_back(void **state) {
     assert_lacks(stored->out, "hunter2");
     assert_json(cordon(engine, "credential list --json")->json,
                 "[{`hosts`:[`a.test`,`b.test`],`fields`:{`user`:`ann`},`secrets`:[`a`,`b`]}]");
+
+    assert_exit(cordon_fed(engine, "hunter2-new", "credential set crm --secret a --yes"), 0);
 
     const Process *in_words = cordon(engine, "%s --secret token=hunter2", set);
     assert_exit(in_words, 2);

@@ -102,6 +102,16 @@ static void read_only_mode_previews_but_neither_changes_nor_runs(void **state) {
     assert_int_equal(revision(engine), before);
 }
 
+static void an_engine_named_read_only_is_so_by_its_address_too(void **state) {
+    const TestEngine *engine = *state;
+    g_autoptr(TestEngine) console = test_engine_new();
+    g_autofree char *settings = g_strdup_printf("engine live %s read-only\n", engine->socket);
+    g_free(write_file(console->home, "cordonrc", settings));
+    assert_exit(cordon(console, "--engine live bundles"), 0);
+    assert_exit(cordon(console, "--engine live project add a --yes"), 3);
+    assert_exit(cordon(console, "--engine %s project add a --yes", engine->socket), 3);
+}
+
 static void a_flag_beats_the_environment_which_beats_cordonrc(void **state G_GNUC_UNUSED) {
     g_autoptr(TestEngine) engine = test_engine_start();
     g_free(write_file(engine->home, "cordonrc", "set project from-file\n"));
@@ -166,6 +176,7 @@ int main(void) {
         cmocka_unit_test(a_named_socket_is_never_started),
         cmocka_unit_test(without_a_terminal_only_yes_changes_anything),
         cmocka_unit_test(read_only_mode_previews_but_neither_changes_nor_runs),
+        cmocka_unit_test(an_engine_named_read_only_is_so_by_its_address_too),
         cmocka_unit_test(a_flag_beats_the_environment_which_beats_cordonrc),
         cmocka_unit_test(without_a_terminal_the_console_is_four_views_of_text),
         cmocka_unit_test(completion_knows_commands_options_and_the_engines_names),

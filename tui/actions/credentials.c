@@ -10,69 +10,39 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct {
-    GArray *fields, *secrets; // of Pair
+    PairList fields;
     Strings secret_names;
+    Pair *secrets; // room for all; `given` of them are filled
+    size_t given;
 } Draft;
 
-static void draft_free(void *data) {
-    Draft *draft = data;
-    g_array_unref(draft->fields);
-    g_array_unref(draft->secrets);
-    g_free(draft);
-}
-
-static PairList pairs_of(const GArray *array) {
-    return (PairList){(const Pair *)array->data, array->len};
-}
-
-static const char *keep_stripped(Invocation *invocation, const char *text, size_t length) {
-    return g_strstrip(invocation_keep(invocation, g_strndup(text, length), g_free));
-}
-
-static bool is_taken(const Draft *draft, const char *name) {
-    PairList fields = pairs_of(draft->fields);
-    for (size_t i = 0; i < fields.count; i++)
-        if (g_str_equal(fields.items[i].name, name))
-            return true;
-    return g_strv_contains(draft->secret_names.items, name);
-}
-
-static bool read_fields(Invocation *invocation, Draft *draft, Error **error) {
-    for (const char *const *field = invocation_values(invocation, "field").items; *field; field++) {
-        const char *equals = strchr(*field, '=');
-        if (!equals || equals == *field)
-            return error_set(error, ERROR_INPUT, "--field takes NAME=VALUE");
-        Pair pair = {keep_stripped(invocation, *field, equals - *field),
-                     keep_stripped(invocation, equals + 1, strlen(equals + 1))};
-        if (is_taken(draft, pair.name))
-            return error_set(error, ERROR_INPUT, "the field '%s' is given twice", pair.name);
-        g_array_append_val(draft->fields, pair);
-    }
-    return true;
-}
-
-static bool check_secret_names(const Invocation *invocation, Strings names, Error **error) {
+static bool check_secret_names(const Invocation *invocation, const Draft *draft, Error **error) {
     for (const char *const *word = invocation_values(invocation, "secret").items; *word; word++)
         if (strchr(*word, '='))
             return error_set(
                 error, ERROR_INPUT,
                 "--secret takes a field's name alone; its value comes from a prompt or "
                 "standard input, where other users cannot see it");
-    for (size_t i = 0; i < names.count; i++)
-        if (g_strv_contains(names.items + i + 1, names.items[i]))
-            return error_set(error, ERROR_INPUT, "the field '%s' is given twice", names.items[i]);
+    const char *const *names = draft->secret_names.items;
+    for (size_t i = 0; names[i]; i++)
+        if (g_strv_contains(names + i + 1, names[i]))
+            return error_set(error, ERROR_INPUT, "--secret: '%s' is given twice", names[i]);
+    for (size_t i = 0; i < draft->fields.count; i++)
+        if (g_strv_contains(names, draft->fields.items[i].name))
+            return error_set(error, ERROR_INPUT, "'%s' is given as both --field and --secret",
+                             draft->fields.items[i].name);
     return true;
 }
 
 static bool add_secret(Invocation *invocation, const char *value, Error **error) {
     Draft *draft = invocation_state(invocation);
-    Pair pair = {draft->secret_names.items[draft->secrets->len],
-                 keep_stripped(invocation, value, strlen(value))};
+    Pair pair = {draft->secret_names.items[draft->given],
+                 invocation_keep(invocation, g_strstrip(g_strdup(value)), g_free)};
     if (!*pair.value)
         return error_set(error, ERROR_INPUT, "the secret '%s' is empty", pair.name);
     if (!g_utf8_validate(pair.value, -1, NULL))
         return error_set(error, ERROR_INPUT, "the secret '%s' is not UTF-8 text", pair.name);
-    g_array_append_val(draft->secrets, pair);
+    draft->secrets[draft->given++] = pair;
     return true;
 }
 
@@ -110,8 +80,8 @@ static void propose(Invocation *invocation, const Draft *draft) {
                              .name = invocation_operand(invocation, 0),
                              .kind = invocation_option(invocation, "kind"),
                              .hosts = value_list(invocation, "host"),
-                             .fields = pairs_of(draft->fields),
-                             .secrets = pairs_of(draft->secrets),
+                             .fields = draft->fields,
+                             .secrets = {draft->secrets, draft->given},
                          });
     invocation_propose(invocation, changes);
 }
@@ -120,7 +90,7 @@ static void on_secret(Invocation *invocation, const char *value);
 
 static void ask_or_propose(Invocation *invocation) {
     const Draft *draft = invocation_state(invocation);
-    const char *next = draft->secret_names.items[draft->secrets->len];
+    const char *next = draft->secret_names.items[draft->given];
     if (next)
         invocation_ask_secret(invocation, next, on_secret);
     else
@@ -136,17 +106,16 @@ static void on_secret(Invocation *invocation, const char *value) {
 }
 
 static void credential_set(Invocation *invocation) {
-    Draft *draft = invocation_keep(invocation, g_new(Draft, 1), draft_free);
-    *draft = (Draft){g_array_new(false, false, sizeof(Pair)),
-                     g_array_new(false, false, sizeof(Pair)), value_list(invocation, "secret")};
-    invocation_set_state(invocation, draft);
-    size_t secrets = draft->secret_names.count;
-    bool piped = secrets > 0 && invocation_frontend(invocation)->is_shell && !isatty(STDIN_FILENO);
-
     g_autoptr(Error) error = NULL;
-    if (check_secret_names(invocation, draft->secret_names, &error) &&
-        read_fields(invocation, draft, &error) &&
-        (!piped || read_piped_secrets(invocation, secrets, &error)))
+    Strings names = value_list(invocation, "secret");
+    Draft *draft = invocation_keep(invocation, g_new(Draft, 1), g_free);
+    *draft = (Draft){value_pairs(invocation, "field", &error), names,
+                     invocation_keep(invocation, g_new(Pair, names.count), g_free)};
+    invocation_set_state(invocation, draft);
+    bool piped =
+        names.count > 0 && invocation_frontend(invocation)->is_shell && !isatty(STDIN_FILENO);
+    if (!error && check_secret_names(invocation, draft, &error) &&
+        (!piped || read_piped_secrets(invocation, names.count, &error)))
         ask_or_propose(invocation);
     else
         invocation_finish(invocation, error);

@@ -1,5 +1,6 @@
 // From a command line to its handler, and from changes through preview and question to apply.
 #include "tui/actions/invocation_private.h"
+#include "tui/actions/output.h"
 
 static bool check_writable(const Invocation *invocation, Error **error) {
     bool read_only = invocation->frontend->read_only || invocation_has(invocation, "read-only");
@@ -124,10 +125,21 @@ void invocation_propose(Invocation *invocation, const Changes *changes) {
                    invocation);
 }
 
+static void warn_unrecorded(Invocation *invocation, const char *cause) {
+    g_autofree char *warning = g_strconcat(
+        "In force, but not yet saved or recorded, so a restart may undo it: ", cause, NULL);
+    if (invocation->frontend->is_shell)
+        print_note(warning);
+    else
+        invocation_say(invocation, "%s", warning);
+}
+
 static void on_applied(void *data, const void *reply, const Error *error) {
     Invocation *invocation = data;
     const Applied *applied = reply;
-    if (applied)
+    if (applied && *applied->unrecorded)
+        warn_unrecorded(invocation, applied->unrecorded);
+    else if (applied)
         invocation_say(invocation, "Applied: %s is at revision %" G_GINT64_FORMAT ".",
                        invocation->preview->project, applied->revision);
     invocation_finish(invocation, error);

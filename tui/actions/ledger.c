@@ -109,7 +109,7 @@ static void ledger_export(Invocation *invocation) {
     int64_t until = value_time(invocation, "until", &error);
     if (invocation_failed(invocation, error) || !output_attach(invocation))
         return;
-    if (invocation_operand(invocation, 0))
+    if (((const Output *)invocation_state(invocation))->path)
         invocation_progress(invocation, "Exporting the ledger");
     client_export_ledger(invocation_client(invocation), since, until,
                          &(RecordReader){on_record, on_exported, .data = invocation});

@@ -25,16 +25,34 @@ static bool patch_import(Invocation *invocation, Changes *changes, Error **error
     return add_document(CHANGE_PATCH_IMPORT, invocation, changes, error);
 }
 
+static void write_patch(Invocation *invocation, const char *json, const Error *error) {
+    Output *output = invocation_state(invocation);
+    if (!error)
+        fprintf(output->stream, "%s\n", json ? json : "{}");
+    output_finish(output, invocation, "the patch", error);
+}
+
 static void on_patch(void *data, const void *reply, const Error *error) {
-    Output *output = invocation_state(data);
-    const Patch *patch = reply;
-    if (patch)
-        fprintf(output->stream, "%s\n", patch->project ? patch->project : "{}");
-    output_finish(output, data, "the project's patch", error);
+    write_patch(data, reply ? ((const Patch *)reply)->project : NULL, error);
+}
+
+static void on_patch_previewed(void *data, const void *reply, const Error *error) {
+    write_patch(data, reply ? ((const Preview *)reply)->patch : NULL, error);
 }
 
 static void patch_export(Invocation *invocation) {
-    if (output_attach(invocation))
+    g_autoptr(Error) error = NULL;
+    PairList settings = value_pairs(invocation, "set", &error);
+    if (invocation_failed(invocation, error) || !output_attach(invocation))
+        return;
+    g_autoptr(Changes) changes = changes_new();
+    for (size_t i = 0; i < settings.count; i++)
+        changes_add(changes, &(Change){CHANGE_PATCH_SET, .key = settings.items[i].name,
+                                       .value = settings.items[i].value});
+    if (settings.count > 0)
+        client_preview(invocation_client(invocation), changes, false, on_patch_previewed,
+                       invocation);
+    else
         client_patch(invocation_client(invocation), on_patch, invocation);
 }
 
@@ -82,8 +100,11 @@ const Action patch_actions[] = {
         "patch export",
         "[FILE]",
         "write the project's patch in Zebflow's JSON shape",
-        .examples = "patch export sandbox.json",
-        .options = OPTIONS(FORCE_OPTION),
+        .examples = "patch export sandbox.json\npatch export --set timeoutMs=500",
+        .options =
+            OPTIONS({"set", "KEY=VALUE", "as it would be with this key set; nothing is applied",
+                     .repeats = true},
+                    FORCE_OPTION),
         .run = patch_export,
     },
     {NULL},

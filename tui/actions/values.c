@@ -116,6 +116,26 @@ Strings value_list(Invocation *invocation, const char *option) {
     return (Strings){(const char *const *)items, g_strv_length(items)};
 }
 
+static const char *keep_stripped(Invocation *invocation, char *text) {
+    return g_strstrip(invocation_keep(invocation, text, g_free));
+}
+
+PairList value_pairs(Invocation *invocation, const char *option, Error **error) {
+    Strings words = invocation_values(invocation, option);
+    Pair *pairs = invocation_keep(invocation, g_new(Pair, words.count), g_free);
+    g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < words.count; i++) {
+        const char *word = words.items[i], *end = word + strcspn(word, "=");
+        pairs[i] = (Pair){keep_stripped(invocation, g_strndup(word, end - word)),
+                          keep_stripped(invocation, g_strdup(*end ? end + 1 : ""))};
+        if (!*end || !*pairs[i].name)
+            error_set(error, ERROR_INPUT, "--%s takes NAME=VALUE", option);
+        else if (!g_hash_table_add(names, (void *)pairs[i].name))
+            error_set(error, ERROR_INPUT, "--%s: '%s' is given twice", option, pairs[i].name);
+    }
+    return (PairList){pairs, words.count};
+}
+
 bool add_document(ChangeOp op, Invocation *invocation, Changes *changes, Error **error) {
     const char *file = invocation_operand(invocation, 0);
     const char *document = value_json_file(invocation, file, error);

@@ -25,6 +25,8 @@ int64_t value_count(Invocation *invocation, const char *option, Error **error);
 int64_t value_time(Invocation *invocation, const char *option, Error **error);
 // Every value of an option that repeats, each of which may be a comma-separated list.
 Strings value_list(Invocation *invocation, const char *option);
+// Every NAME=VALUE of an option that repeats. No name may come twice.
+PairList value_pairs(Invocation *invocation, const char *option, Error **error);
 
 // Adds a change whose document is the JSON file that the first operand names.
 bool add_document(ChangeOp op, Invocation *invocation, Changes *changes, Error **error);
