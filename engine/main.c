@@ -57,16 +57,24 @@ static void on_stop_signal(G_GNUC_UNUSED evutil_socket_t number, G_GNUC_UNUSED s
     event_base_loopbreak(base);
 }
 
-static void serve_until_stopped(Loop *loop) {
-    struct event_base *base = loop_base(loop);
+static bool listen_until_stopped(Engine *engine, const Launch *launch, Error **error) {
+    // The handlers come first: whoever sees the socket may at once ask the engine to stop.
+    struct event_base *base = loop_base(engine->loop);
     struct event *stops[] = {evsignal_new(base, SIGTERM, on_stop_signal, base),
                              evsignal_new(base, SIGINT, on_stop_signal, base)};
     for (size_t i = 0; i < G_N_ELEMENTS(stops); i++)
         event_add(stops[i], NULL);
-    instance_announce();
-    event_base_dispatch(base);
+    engine->server = server_open(engine, error);
+    // Flags are saved only once they are known to work.
+    bool ready = engine->server && (!launch->save || config_save(engine->config, error));
+    if (ready) {
+        instance_announce();
+        event_base_dispatch(base);
+    }
+    g_clear_pointer(&engine->server, server_close);
     for (size_t i = 0; i < G_N_ELEMENTS(stops); i++)
         event_free(stops[i]);
+    return ready;
 }
 
 static bool serve(const Config *config, const Launch *launch, Error **error) {
@@ -74,12 +82,7 @@ static bool serve(const Config *config, const Launch *launch, Error **error) {
     size_t started = 0;
     while (areas[started] && (!areas[started]->start || areas[started]->start(&engine, error)))
         started++;
-    // Flags are saved only once they are known to work.
-    engine.server = areas[started] ? NULL : server_open(&engine, error);
-    bool ready = engine.server && (!launch->save || config_save(config, error));
-    if (ready)
-        serve_until_stopped(engine.loop);
-    g_clear_pointer(&engine.server, server_close);
+    bool ready = !areas[started] && listen_until_stopped(&engine, launch, error);
     while (started-- > 0) {
         loop_drain(engine.loop);
         if (areas[started]->stop)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tests/support/bundle.h"
+#include "tests/support/screen.h"
 
 void bench_watch(void);
 void bench_store(void);
@@ -10,7 +11,7 @@ void bench_gate(void);
 void bench_exec(void);
 void bench_scale(void);
 void bench_soak(void);
-// The load generator, which this program also is: `bench load MODE HOST PORT MILLISECONDS`.
+// This program is also the load: `bench load MODE HOST PORT MS [PER_SECOND]`.
 int load_main(char *const *arguments);
 
 double now_ms(void);
@@ -24,15 +25,18 @@ void samples_add(Samples *samples, double value);
 double samples_percentile(Samples *samples, double percent);
 double samples_median(Samples *samples);
 // Runs the statement and adds the milliseconds that it took.
-#define TIME(samples, statement)                \
-    do {                                        \
-        double began = now_ms();                \
-        statement;                              \
-        samples_add(samples, now_ms() - began); \
+#define TIME(samples, statement)                     \
+    do {                                             \
+        double timed_from = now_ms();                \
+        statement;                                   \
+        samples_add(samples, now_ms() - timed_from); \
     } while (0)
 
 // The median time of a command, which must succeed, after one run to warm up.
 double command_ms(const char *const *argv, const char *const *environment, int runs);
+
+// The console, on a terminal of 160 by 45.
+Screen *console_start(const TestEngine *engine);
 
 // Of all of a process's threads, including those that have ended.
 double cpu_ms(pid_t pid);

@@ -57,18 +57,30 @@ double fill_store(const TestEngine *engine, long count, HostMix mix) {
     return spent;
 }
 
-void fill_log(const char *path, long first, long count, HostMix mix) {
-    FILE *log = fopen(path, "a");
-    assert_non_null(log);
-    for (long number = first; number < first + count; number++) {
+static void print_line(FILE *log, const Refusal *refusal, long number) {
+    fprintf(
+        log,
+        "{\"time\":\"%s\",\"seq\":%ld,\"project\":\"default\",\"bundle\":\"%s\",\"node\":\"n1\","
+        "\"run\":\"%s\",\"host\":\"%s\",\"code\":\"%s\",\"message\":\"%s\"}\n",
+        timestamp_format(refusal->time).text, number, refusal->bundle, refusal->run, refusal->host,
+        refusal_code_name(refusal->code), refusal->message);
+}
+
+void fill_log(const char *path, long count, HostMix mix) {
+    FILE *log = fopen(path, "w");
+    for (long number = 0; number < count; number++) {
         g_autoptr(Refusal) refusal = refusal_numbered(number, count, mix);
-        fprintf(
-            log,
-            "{\"time\":\"%s\",\"seq\":%ld,\"project\":\"default\",\"bundle\":\"%s\",\"node\":\"n1\","
-            "\"run\":\"%s\",\"host\":\"%s\",\"code\":\"%s\",\"message\":\"%s\"}\n",
-            timestamp_format(refusal->time).text, number, refusal->bundle, refusal->run,
-            refusal->host, refusal_code_name(refusal->code), refusal->message);
+        print_line(log, refusal, number);
     }
+    fclose(log);
+}
+
+void fill_log_with(const char *path, const char *host) {
+    g_autoptr(Refusal) refusal = refusal_numbered(0, 0, HOSTS_USUAL);
+    g_free(refusal->host);
+    refusal->host = g_strdup(host);
+    FILE *log = fopen(path, "a");
+    print_line(log, refusal, 0);
     fclose(log);
 }
 

@@ -15,8 +15,10 @@ typedef enum {
 // Records them through the store's own interface, in the home of an engine that is not running.
 // Returns the milliseconds from the first until the last was on disk, less the time to make them.
 double fill_store(const TestEngine *engine, long count, HostMix mix);
-// Appends refusals `first` to `first + count` as JSON Lines.
-void fill_log(const char *path, long first, long count, HostMix mix);
+// Writes them as JSON Lines.
+void fill_log(const char *path, long count, HostMix mix);
+// Appends one more.
+void fill_log_with(const char *path, const char *host);
 
 // Installs `count` bundles, named bundle-0 and up, that each fetch the URL that they are given.
 void fill_bundles(TestEngine *engine, int count);

@@ -137,14 +137,12 @@ static void compare_reloads(const Proxy *gate, const Proxy *squid) {
 
 void bench_gate(void) {
     Server origin = nginx_start();
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *command = g_strdup_printf("[`%s`,`load`]", self);
     for (int hosts = 10; hosts <= 10000; hosts *= 1000) {
         Server peer = squid_start(&origin, hosts);
         use_core(0);
         g_autoptr(TestEngine) engine = engine_for(&origin);
         use_core(-1);
-        program_install(engine, &origin, "load", command, hosts);
+        load_install(engine, &origin, hosts);
         const Proxy gate = {&origin, .engine = engine}, squid = {&origin, &peer};
         compare_rates(&gate, &squid, "allowed", hosts);
         compare_rates(&gate, &squid, "refused", hosts);

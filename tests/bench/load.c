@@ -99,7 +99,10 @@ int load_main(char *const *arguments) {
         dial(&load, &callers[i]);
     puts("{\"started\":true}");
     fflush(stdout);
+    double most_per_ms = arguments[4] ? strtod(arguments[4], NULL) / 1000 : G_MAXDOUBLE;
     while (now_ms() - began < duration) {
+        if ((double)load.answered / most_per_ms > now_ms() - began)
+            g_usleep(1000);
         struct epoll_event ready[CONNECTIONS];
         for (int count = epoll_wait(load.poller, ready, CONNECTIONS, 100); count > 0; count--)
             on_readable(&load, ready[count - 1].data.ptr);

@@ -82,3 +82,9 @@ void use_core(int core) {
             CPU_SET(i, &cores);
     sched_setaffinity(0, sizeof cores, &cores);
 }
+
+Screen *console_start(const TestEngine *engine) {
+    g_autofree char *program = built_program("cordon");
+    return screen_start(&(ScreenOptions){(const char *const[]){program, NULL},
+                                         (const char *const *)engine->environment->pdata, 160, 45});
+}

@@ -129,3 +129,16 @@ void grant_origin(TestEngine *engine, const char *bundle, const Server *origin) 
                "{`op`:`grant`,`bundle`:`%s`,`kind`:`private`,`value`:`127.0.0.1:%d`}", bundle,
                origin->port);
 }
+
+void load_install(TestEngine *engine, const Server *origin, int hosts) {
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *command = g_strdup_printf("[`%s`,`load`]", self);
+    program_install(engine, origin, "load", command, hosts);
+}
+
+Process *flood_start(TestEngine *engine, int64_t ms) {
+    Process *flood =
+        cordon_start(engine, "exec load refused flood.test 80 %" G_GINT64_FORMAT " 20000", ms);
+    wait_until(*process_read(flood));
+    return flood;
+}

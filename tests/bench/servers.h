@@ -29,3 +29,7 @@ TestEngine *engine_for(const Server *origin);
 void program_install(TestEngine *engine, const Server *origin, const char *name,
                      const char *command, int hosts);
 void grant_origin(TestEngine *engine, const char *bundle, const Server *origin);
+// Installs this program's load generator as the program `load`.
+void load_install(TestEngine *engine, const Server *origin, int hosts);
+// Starts it on 20,000 refusals a second, and returns once they flow.
+Process *flood_start(TestEngine *engine, int64_t ms);

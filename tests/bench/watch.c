@@ -1,0 +1,150 @@
+// A million refusals in the console, beside the same million as a log in lnav.
+#include "tests/bench/fill.h"
+#include "tests/bench/servers.h"
+
+enum { ROWS = 1000000, ROUNDS = 3, ARRIVALS = 15, KEYS = 200 };
+
+typedef struct {
+    Samples first_rows, filter, group, arrival, memory;
+} Watching;
+
+static const char lnav_format[] =
+    "{\"refusal_log\": {\"json\": true, \"timestamp-field\": \"time\", \"body-field\": \"message\","
+    " \"line-format\": [{\"field\": \"time\"}, \" \", {\"field\": \"bundle\"}, \" \","
+    " {\"field\": \"host\"}, \" \", {\"field\": \"message\"}],"
+    " \"value\": {\"host\": {\"kind\": \"string\", \"identifier\": true},"
+    " \"bundle\": {\"kind\": \"string\", \"identifier\": true}, \"seq\": {\"kind\": \"integer\", \"hidden\": true},"
+    " \"project\": {\"kind\": \"string\", \"hidden\": true}, \"node\": {\"kind\": \"string\", \"hidden\": true},"
+    " \"run\": {\"kind\": \"string\", \"hidden\": true}, \"code\": {\"kind\": \"string\", \"hidden\": true}}}}";
+
+// Arrivals come at uneven moments, so that they do not fall in step with a peer's polling.
+static void pause_unevenly(int arrival) {
+    g_usleep(150000 + arrival * 37000 % 200000);
+}
+
+static void watch_in_lnav(const char *log, Watching *times) {
+    // A new home each time, or lnav would bring back the last session's filter.
+    const char *home = scratch_folder();
+    g_free(write_file(home, ".lnav/formats/cordon/format.json", lnav_format));
+    g_autofree char *variable = g_strconcat("HOME=", home, NULL);
+    g_autofree char *lnav = g_find_program_in_path("lnav");
+    double began = now_ms();
+    g_autoptr(Screen) screen = screen_start(&(ScreenOptions){
+        (const char *const[]){lnav, log, NULL}, (const char *const[]){variable, NULL}, 160, 45});
+    screen_wait_for(screen, "outbound host");
+    samples_add(&times->first_rows, now_ms() - began);
+    for (int i = 0; i < ARRIVALS; i++) {
+        pause_unevenly(i);
+        g_autofree char *host = g_strdup_printf("new%zu.test", times->arrival.count);
+        TIME(&times->arrival, (fill_log_with(log, host), screen_wait_for(screen, host)));
+    }
+    screen_type(screen,
+                ";SELECT host, count(*) AS refused FROM refusal_log GROUP BY host ORDER BY 2 DESC");
+    screen_wait_for(screen, "ORDER BY 2 DESC");
+    TIME(&times->group,
+         (screen_type(screen, PRESS_ENTER), screen_wait_for_pattern(screen, "^ *host +refused")));
+    screen_type(screen, "q");
+    screen_wait_for(screen, "outbound host");
+    TIME(&times->filter, (screen_type(screen, ":filter-in " NEEDLE PRESS_ENTER),
+                          screen_wait_for_pattern(screen, "9\\d\\d,?\\d\\d\\d Lines not shown")));
+    samples_add(&times->memory, memory_mib(screen_pid(screen), "VmHWM"));
+    screen_type(screen, ":quit" PRESS_ENTER);
+    screen_wait_for_exit(screen);
+}
+
+static Screen *open_feed(const TestEngine *engine) {
+    Screen *screen = console_start(engine);
+    screen_wait_for(screen, "Refusals");
+    screen_type(screen, "2");
+    screen_wait_for(screen, "undeclared host");
+    return screen;
+}
+
+static void watch_in_cordon(TestEngine *engine, Watching *times) {
+    // A new engine each time, so that no answer comes from a cache that the last round filled.
+    test_engine_launch(engine, "%s", "");
+    double began = now_ms();
+    g_autoptr(Screen) screen = open_feed(engine);
+    samples_add(&times->first_rows, now_ms() - began);
+    for (int i = 0; i < ARRIVALS; i++) {
+        pause_unevenly(i);
+        g_autofree char *host = g_strdup_printf("new%zu.test", times->arrival.count);
+        // This counts the run that is refused, too.
+        TIME(&times->arrival,
+             (api_post(engine, "/v1/run",
+                       "{`kind`:`x.bundle_1.job.run`,`config`:{`url`:`http://%s/`}}", host),
+              screen_wait_for(screen, host)));
+    }
+    TIME(&times->filter, (screen_type(screen, "/" NEEDLE PRESS_ENTER),
+                          screen_wait_for_pattern(screen, "following · \\d{1,2},\\d\\d\\d ")));
+    TIME(&times->group, (screen_command(screen, "refusals --group host"),
+                         screen_wait_for_pattern(screen, "[\\d,]{3} +api\\.service\\d+\\.test")));
+    samples_add(&times->memory, memory_mib(screen_pid(screen), "VmHWM"));
+    g_clear_pointer(&screen, screen_free);
+    test_engine_stop(engine);
+}
+
+static void compare(const char *work, Samples *own, Samples *peer, double target) {
+    report_comparison(
+        (Comparison){work, "ms", samples_median(own), "lnav", samples_median(peer), target});
+}
+
+static void watch_both(TestEngine *engine, HostMix mix) {
+    g_autofree char *log = g_build_filename(scratch_folder(), "refusals.log", NULL);
+    fill_log(log, ROWS, mix);
+    fill_store(engine, ROWS, mix);
+    test_engine_launch(engine, "%s", "");
+    fill_bundles(engine, FILL_BUNDLES);
+    test_engine_stop(engine);
+    g_autofree Watching *own = g_new0(Watching, 1), *peer = g_new0(Watching, 1);
+    for (int round = 0; round < ROUNDS; round++) {
+        watch_in_lnav(log, peer);
+        watch_in_cordon(engine, own);
+    }
+    if (mix == HOSTS_FLOOD) {
+        compare("1M refusals, half for unique hosts: text filter, with its count", &own->filter,
+                &peer->filter, 10);
+        compare("1M refusals, half for unique hosts: group by host", &own->group, &peer->group, 20);
+        return;
+    }
+    compare("1M refusals: first rows on screen", &own->first_rows, &peer->first_rows, 20);
+    compare("1M refusals: text filter, with its count", &own->filter, &peer->filter, 10);
+    compare("1M refusals: group by host", &own->group, &peer->group, 20);
+    compare("refusal to screen", &own->arrival, &peer->arrival, 10);
+    report_comparison((Comparison){"1M refusals: the console's peak memory", "MiB",
+                                   samples_median(&own->memory), "lnav",
+                                   samples_median(&peer->memory), 5});
+}
+
+// Moves the selection up, row by row, while refusals pour in beneath it.
+static void press_keys_in_a_flood(TestEngine *engine) {
+    Server origin = nginx_start();
+    test_engine_launch(engine, "--allow-private-net");
+    load_install(engine, &origin, 1);
+    g_autoptr(Screen) screen = open_feed(engine);
+    g_autoptr(Process) flood = flood_start(engine, 8000);
+    screen_wait_for(screen, "flood.test");
+    screen_type(screen, "kkkkk");
+    screen_wait_for(screen, "paused");
+    Samples times = {0};
+    int row = screen_wait_for_pattern(screen, "^>");
+    for (int key = 0; key < KEYS; key++, g_usleep(20000)) {
+        row += key % 2 ? 1 : -1;
+        g_autofree char *moved = g_strdup_printf("\\A(.*\\n){%d}>", row);
+        TIME(&times,
+             (screen_type(screen, key % 2 ? "j" : "k"), screen_wait_for_pattern(screen, moved)));
+    }
+    assert_true(json_number_value(json_at(process_wait(flood)->json, "1.answered")) >
+                0.95 * 8 * 20000);
+    report_figure("key to screen, p99, with 1M stored and 20,000 more a second", "ms",
+                  samples_percentile(&times, 99), 16.7);
+    server_stop(&origin);
+}
+
+void bench_watch(void) {
+    g_autoptr(TestEngine) usual = test_engine_new();
+    watch_both(usual, HOSTS_USUAL);
+    press_keys_in_a_flood(usual);
+    g_autoptr(TestEngine) flooded = test_engine_new();
+    watch_both(flooded, HOSTS_FLOOD);
+}
