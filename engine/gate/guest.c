@@ -87,7 +87,8 @@ void guest_count(const Guest *guest, const Target *target, const Address *addres
         address_scope(address) == ADDRESS_PUBLIC ? NULL : address_format(address);
     store_count_traffic(guest->services->store,
                         &(Traffic){guest->project, chain_names(guest->egress.caller.chain), host,
-                                   target->port, private});
+                                   target->port, private,
+                                   .from_script = guest->egress.from_script});
 }
 
 void guest_announce(const Guest *guest) {

@@ -32,7 +32,7 @@ Runner *runner_new(const RunnerSetup *setup, Error **error) {
     Runner *runner = g_new(Runner, 1);
     *runner = (Runner){
         .setup = *setup,
-        .workers = worker_pool_new(loop_base(setup->loop), worker),
+        .workers = worker_pool_new(setup->loop, worker),
         .transfers = transfers_new(setup->loop),
         .breakers = breakers_new(),
         .handle_key = handle_key,

@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/json.h"
+#include "base/json_weight.h"
 #include "base/text.h"
-#include "engine/loop/loop.h"
+
+enum { INLINE_PARSE_BYTES = 64 << 10 };
 
 typedef struct {
     WorkerCall *call;
@@ -51,9 +52,9 @@ static void encode_request(WorkerCall *call, const WorkerRequest *request) {
     }
 }
 
-WorkerCall *call_new(struct event_base *base, const WorkerRequest *request, WorkerHandler handler) {
+WorkerCall *call_new(Loop *loop, const WorkerRequest *request, WorkerHandler handler) {
     WorkerCall *call = g_new0(WorkerCall, 1);
-    call->base = base;
+    call->loop = loop;
     call->owner = g_strdup(request->owner);
     call->handler = handler;
     call->open_asks = g_hash_table_new_full(NULL, NULL, NULL, timer_free);
@@ -61,12 +62,19 @@ WorkerCall *call_new(struct event_base *base, const WorkerRequest *request, Work
     return call;
 }
 
-void call_free(WorkerCall *call) {
+static void call_free(WorkerCall *call) {
     for (int i = 0; i < WIRE_PARTS; i++)
         g_bytes_unref(call->parts[i]);
     g_hash_table_unref(call->open_asks);
     g_free(call->owner);
     g_free(call);
+}
+
+void call_drop(WorkerCall *call) {
+    if (call->parsing)
+        call->handler.done = NULL;
+    else
+        call_free(call);
 }
 
 void call_begin(WorkerCall *call, Worker *worker) {
@@ -77,7 +85,7 @@ void call_begin(WorkerCall *call, Worker *worker) {
 
 // Takes `text`.
 static void answer(WorkerCall *call, uint32_t ask, WireKind kind, GBytes *text) {
-    if (g_hash_table_remove(call->open_asks, GUINT_TO_POINTER(ask)) && call->worker)
+    if (g_hash_table_remove(call->open_asks, GUINT_TO_POINTER(ask)))
         worker_send(call->worker, (WireHeader){.kind = kind, .id = ask},
                     (GBytes *[WIRE_PARTS]){text});
     g_bytes_unref(text);
@@ -99,13 +107,17 @@ static void on_timer(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED,
 
 static void start_timer(WorkerCall *call, uint32_t ask, int64_t ms) {
     Timer *timer = g_new(Timer, 1);
-    *timer = (Timer){call, ask, evtimer_new(call->base, on_timer, timer)};
+    *timer = (Timer){call, ask, evtimer_new(loop_base(call->loop), on_timer, timer)};
     g_hash_table_insert(call->open_asks, GUINT_TO_POINTER(ask), timer);
     loop_timer_start(timer->event, ms);
 }
 
 static void pass_ask_on(WorkerCall *call, const WireHeader *header, const char *part) {
     g_hash_table_insert(call->open_asks, GUINT_TO_POINTER(header->id), NULL);
+    if (json_weigh_text(part, header->length[0]) > WIRE_ASK_BYTES) {
+        worker_call_reject(call, header->id, "the request is too large");
+        return;
+    }
     g_autoptr(Error) error = NULL;
     g_autoptr(json_t) arguments = json_parse(part, header->length[0], "the request", &error);
     if (!arguments)
@@ -156,25 +168,59 @@ Outcome outcome_of_limit(WorkerStatus status, int64_t cap, int64_t observed) {
                      describe_limit(status, cap, observed)};
 }
 
-Outcome outcome_of_frame(const WorkerCall *call, const WireHeader *header, const char *part) {
-    size_t size = header->length[0], cap = call->header.limits.output_bytes;
-    if (header->code == WORKER_OUTPUT_LIMIT || (header->code == WORKER_OK && size > cap))
-        return outcome_of_limit(WORKER_OUTPUT_LIMIT, cap, MAX(size, header->observed));
-    if (header->code != WORKER_OK) {
-        WorkerStatus status = header->code < WORKER_STATUS_COUNT ? header->code : WORKER_CRASHED;
-        return (Outcome){{status}, g_utf8_make_valid(part, MIN(size, WIRE_MESSAGE_BYTES))};
-    }
-    g_autoptr(Error) error = NULL;
-    json_t *value = json_parse(part, size, "the result", &error);
-    return value ? (Outcome){{WORKER_OK, value}}
-                 : outcome_of_failure(WORKER_BAD_OUTPUT, "%s", error->message);
-}
-
 void call_finish(WorkerCall *call, Outcome outcome) {
     WorkerHandler handler = call->handler;
     call_free(call);
     outcome.result.message = outcome.message;
-    handler.done(&outcome.result, handler.data);
+    if (handler.done)
+        handler.done(&outcome.result, handler.data);
     json_decref(outcome.result.value);
     g_free(outcome.message);
+}
+
+// Short text can stand for a great many values, each far larger in the engine than in the worker.
+static Outcome outcome_of_json(const char *text, size_t size, size_t memory_bytes) {
+    int64_t weight = json_weigh_text(text, size);
+    if (weight > (int64_t)memory_bytes)
+        return outcome_of_limit(WORKER_MEMORY_LIMIT, (int64_t)memory_bytes, weight);
+    g_autoptr(Error) error = NULL;
+    json_t *value = json_parse(text, size, "the result", &error);
+    return value ? (Outcome){{WORKER_OK, value}}
+                 : outcome_of_failure(WORKER_BAD_OUTPUT, "%s", error->message);
+}
+
+typedef struct {
+    WorkerCall *call;
+    GBytes *text;
+    Outcome outcome;
+} Parse;
+
+static void parse_result(void *data) {
+    Parse *parse = data;
+    g_autoptr(GBytes) text = g_steal_pointer(&parse->text);
+    parse->outcome = outcome_of_json(g_bytes_get_data(text, NULL), g_bytes_get_size(text),
+                                     parse->call->header.limits.memory_bytes);
+}
+
+static void on_parsed(void *data) {
+    g_autofree Parse *parse = data;
+    call_finish(parse->call, parse->outcome);
+}
+
+void call_take_result(WorkerCall *call, const WireHeader *header, const char *part) {
+    size_t size = header->length[0], cap = call->header.limits.output_bytes;
+    g_hash_table_remove_all(call->open_asks);
+    if (header->code == WORKER_OUTPUT_LIMIT || (header->code == WORKER_OK && size > cap)) {
+        call_finish(call, outcome_of_limit(WORKER_OUTPUT_LIMIT, cap, MAX(size, header->observed)));
+    } else if (header->code != WORKER_OK) {
+        WorkerStatus status = header->code < WORKER_STATUS_COUNT ? header->code : WORKER_CRASHED;
+        call_finish(call,
+                    (Outcome){{status}, g_utf8_make_valid(part, MIN(size, WIRE_MESSAGE_BYTES))});
+    } else if (size <= INLINE_PARSE_BYTES) {
+        call_finish(call, outcome_of_json(part, size, call->header.limits.memory_bytes));
+    } else {
+        Parse parse = {call, g_bytes_new(part, size)};
+        call->parsing = true;
+        loop_offload(call->loop, parse_result, on_parsed, g_memdup2(&parse, sizeof parse));
+    }
 }

@@ -37,7 +37,7 @@ typedef struct {
 } Slot;
 
 struct WorkerPool {
-    struct event_base *base;
+    Loop *loop;
     char *executable;
     GQueue slots;   // least recently used first; the dying too
     GQueue waiting; // calls, oldest first
@@ -121,7 +121,8 @@ static void slot_take_result(Slot *slot, const WireHeader *header, const char *p
     else
         slot_rest(slot);
     WorkerCall *call = g_steal_pointer(&slot->call);
-    finish(pool, call, outcome_of_frame(call, header, part));
+    strikes_note(pool->strikes, call, header->code);
+    call_take_result(call, header, part);
 }
 
 static void on_frame(const WireHeader *header, const char *part, void *data) {
@@ -212,9 +213,10 @@ static bool slot_start(WorkerPool *pool, const WorkerCall *call, Error **error) 
     slot->pool = pool;
     slot->owner = g_strdup(call->owner);
     slot->memory_bytes = (int64_t)call->header.limits.memory_bytes;
-    slot->timer = evtimer_new(pool->base, on_slot_timer, slot);
-    slot->worker = worker_spawn(pool->base, pool->executable, call->header.limits.memory_bytes,
-                                (WorkerListener){on_frame, on_ended, slot}, error);
+    slot->timer = evtimer_new(loop_base(pool->loop), on_slot_timer, slot);
+    slot->worker =
+        worker_spawn(loop_base(pool->loop), pool->executable, call->header.limits.memory_bytes,
+                     (WorkerListener){on_frame, on_ended, slot}, error);
     if (!slot->worker) {
         slot_free(slot);
         return false;
@@ -282,22 +284,22 @@ static void on_dispatch(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUS
     }
 }
 
-WorkerPool *worker_pool_new(struct event_base *base, const char *executable) {
+WorkerPool *worker_pool_new(Loop *loop, const char *executable) {
     WorkerPool *pool = g_new0(WorkerPool, 1);
-    pool->base = base;
+    pool->loop = loop;
     pool->executable = g_strdup(executable);
     pool->strikes = strikes_new();
-    pool->dispatch = event_new(base, -1, 0, on_dispatch, pool);
+    pool->dispatch = event_new(loop_base(loop), -1, 0, on_dispatch, pool);
     return pool;
 }
 
 void worker_pool_free(WorkerPool *pool) {
     for (Slot *slot; (slot = g_queue_peek_head(&pool->slots));) {
-        g_clear_pointer(&slot->call, call_free);
+        g_clear_pointer(&slot->call, call_drop);
         worker_destroy(slot->worker);
         slot_free(slot);
     }
-    g_queue_clear_full(&pool->waiting, (GDestroyNotify)call_free);
+    g_queue_clear_full(&pool->waiting, (GDestroyNotify)call_drop);
     strikes_free(pool->strikes);
     event_free(pool->dispatch);
     g_free(pool->executable);
@@ -306,7 +308,7 @@ void worker_pool_free(WorkerPool *pool) {
 
 WorkerCall *worker_call_start(WorkerPool *pool, const WorkerRequest *request,
                               WorkerHandler handler) {
-    WorkerCall *call = call_new(pool->base, request, handler);
+    WorkerCall *call = call_new(pool->loop, request, handler);
     call->pool = pool;
     call->suspect = strikes_against(pool->strikes, call);
     g_queue_push_tail(&pool->waiting, call);
@@ -323,5 +325,5 @@ void worker_call_cancel(WorkerCall *call) {
             slot_retire(slot);
         }
     }
-    call_free(call);
+    call_drop(call);
 }

@@ -1,11 +1,12 @@
 // Runs scripts, expressions and WASM in cordon-worker processes, from the event loop.
 #pragma once
 
-#include <event2/event.h>
 #include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
 #include <stdint.h>
+
+#include "engine/loop/loop.h"
 
 typedef struct WorkerPool WorkerPool;
 typedef struct WorkerCall WorkerCall;
@@ -99,9 +100,9 @@ typedef struct {
 } WorkerHandler;
 
 // `executable` is cordon-worker's path.
-WorkerPool *worker_pool_new(struct event_base *base, const char *executable);
+WorkerPool *worker_pool_new(Loop *loop, const char *executable);
 
-// Kills every worker. Calls that are still open are dropped without their callback.
+// Drain the loop first. Kills every worker, and drops open calls without their callback.
 void worker_pool_free(WorkerPool *pool);
 
 // The pool owns the call, which waits its turn if the owner's workers are all busy.

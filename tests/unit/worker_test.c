@@ -8,7 +8,7 @@
 
 enum { MEMORY_BYTES = 64 << 20, PATIENT_MS = 60000 };
 
-static struct event_base *base;
+static Loop *loop;
 static WorkerPool *pool;
 static WorkerRequest request;
 static GString *asked;
@@ -42,7 +42,7 @@ static void on_ask(WorkerCall *call, const WorkerAsk *ask, void *data G_GNUC_UNU
 
 static void wait_for(const Reply *reply) {
     while (!reply->done)
-        event_base_loop(base, EVLOOP_ONCE);
+        event_base_loop(loop_base(loop), EVLOOP_ONCE);
 }
 
 static WorkerStatus run(void) {
@@ -212,10 +212,17 @@ static void allocation_bombs_meet_the_memory_limit(void **state G_GNUC_UNUSED) {
 }
 
 static void a_large_result_meets_the_output_limit(void **state G_GNUC_UNUSED) {
+    assert_int_equal(script("return 'x'.repeat(500000)"), WORKER_OK);
+    assert_int_equal(strlen(last.text), 500002);
     request.limits.output_bytes = 100;
     assert_int_equal(script("return 'x'.repeat(98)"), WORKER_OK);
     assert_int_equal(script("return 'x'.repeat(99)"), WORKER_OUTPUT_LIMIT);
     assert_int_equal(last.observed, 101);
+}
+
+static void a_result_too_heavy_for_the_engine_is_not_parsed(void **state G_GNUC_UNUSED) {
+    request.limits.output_bytes = MEMORY_BYTES;
+    assert_int_equal(script("return Array(1e6).fill({})"), WORKER_MEMORY_LIMIT);
 }
 
 static void expressions_run_as_a_batch(void **state G_GNUC_UNUSED) {
@@ -272,7 +279,7 @@ static void a_cancelled_call_never_reports(void **state G_GNUC_UNUSED) {
     request.source = "await n.run(['true'])";
     WorkerCall *call = worker_call_start(pool, &request, (WorkerHandler){on_ask, on_done, &reply});
     while (asked->len == 0)
-        event_base_loop(base, EVLOOP_ONCE);
+        event_base_loop(loop_base(loop), EVLOOP_ONCE);
     worker_call_cancel(call);
     assert_gives("return 1", "1");
     assert_false(reply.done);
@@ -282,7 +289,7 @@ static void a_worker_that_cannot_start_fails_the_call(void **state G_GNUC_UNUSED
     WorkerPool *working = pool;
     const char *executables[] = {"/nonexistent", "/bin/false"};
     for (size_t i = 0; i < G_N_ELEMENTS(executables); i++) {
-        pool = worker_pool_new(base, executables[i]);
+        pool = worker_pool_new(loop, executables[i]);
         assert_fails(script("return 1"), WORKER_CRASHED, executables[i]);
         worker_pool_free(pool);
     }
@@ -300,7 +307,7 @@ static int reset(void **state G_GNUC_UNUSED) {
     return 0;
 }
 
-int main(int argc G_GNUC_UNUSED, char **argv) {
+int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup(a_script_sees_its_input_and_context, reset),
         cmocka_unit_test_setup(nothing_carries_over_between_calls, reset),
@@ -316,6 +323,7 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
         cmocka_unit_test_setup(an_unanswered_ask_meets_the_wall_limit, reset),
         cmocka_unit_test_setup(allocation_bombs_meet_the_memory_limit, reset),
         cmocka_unit_test_setup(a_large_result_meets_the_output_limit, reset),
+        cmocka_unit_test_setup(a_result_too_heavy_for_the_engine_is_not_parsed, reset),
         cmocka_unit_test_setup(expressions_run_as_a_batch, reset),
         cmocka_unit_test_setup(a_module_answers_by_the_abi, reset),
         cmocka_unit_test_setup(a_module_with_an_import_fails_to_instantiate, reset),
@@ -325,14 +333,13 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
         cmocka_unit_test_setup(a_worker_that_cannot_start_fails_the_call, reset),
     };
     signal(SIGPIPE, SIG_IGN);
-    g_autofree char *folder = g_path_get_dirname(argv[0]);
-    g_autofree char *executable = g_build_filename(folder, "../../cordon-worker", NULL);
-    base = event_base_new();
-    pool = worker_pool_new(base, executable);
+    g_autofree char *executable = built_program("cordon-worker");
+    loop = loop_new();
+    pool = worker_pool_new(loop, executable);
     input = json_pack("{ss}", "name", "ünï");
     asked = g_string_new(NULL);
     int failed = cmocka_run_group_tests(tests, NULL, NULL);
     worker_pool_free(pool);
-    event_base_free(base);
+    loop_free(loop);
     return failed;
 }
