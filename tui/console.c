@@ -17,6 +17,8 @@
 
 enum { MIN_COLUMNS = 50, MIN_ROWS = 14 };
 
+static const InputEvent ESC_PRESS = {.kind = INPUT_KEY, .key = KEYCODE_ESC};
+
 typedef struct {
     Console *console;
     InputDecoder *input;
@@ -106,6 +108,10 @@ static bool acts_on_terminal(const Console *console, const InputEvent *event) {
 }
 
 static void route(Console *console, const InputEvent *event) {
+    // Output and help give way to the next command.
+    if (console->dialog && dialog_kind(console->dialog) == DIALOG_READ &&
+        runs_control(console, event, "command"))
+        dialog_input(&console->dialog, &ESC_PRESS, MOTION_NONE);
     if (acts_on_terminal(console, event)) {
         dispatch_key(console, event->key);
     } else if (console->dialog) {
@@ -148,7 +154,7 @@ static void read_input(Loop *loop) {
     input_feed(loop->input, bytes, (size_t)length);
     for (InputEvent event; !loop->console->quitting && input_next(loop->input, &event);) {
         if (means_esc_then_key(loop->console, &event)) {
-            handle_event(loop, &(InputEvent){.kind = INPUT_KEY, .key = KEYCODE_ESC});
+            handle_event(loop, &ESC_PRESS);
             event.key &= ~(Key)KEYCODE_ALT;
         }
         handle_event(loop, &event);

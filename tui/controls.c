@@ -192,3 +192,16 @@ char *control_usage(const Control *control) {
     return g_strdup_printf(control->operand_is_optional ? "%s [%s]" : "%s %s", control->name,
                            OPERANDS[control->operand]);
 }
+
+GStrv controls_first_words(const Console *console) {
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_auto(GStrv) actions = completer_match(console->completer, (const char *const[]){NULL}, "");
+    g_strv_builder_addv(words, (const char **)actions);
+    for (const ViewClass *const *class = view_classes; *class; class ++)
+        if (!(*class)->needs_subject)
+            g_strv_builder_add(words, (*class)->name);
+    for (const Control *control = controls; control->name; control++)
+        if (control->operand != OPERAND_NONE)
+            g_strv_builder_add(words, control->name);
+    return g_strv_builder_end(words);
+}

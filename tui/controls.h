@@ -25,3 +25,5 @@ extern const Control controls[];
 const Control *control_named(const char *name);
 // "view VIEW", as a new string.
 char *control_usage(const Control *control);
+// What a typed line usually starts with: commands, views, and the controls that have no key.
+GStrv controls_first_words(const Console *console);

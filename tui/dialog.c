@@ -50,6 +50,10 @@ void dialog_free(Dialog *dialog) {
     g_free(dialog);
 }
 
+DialogKind dialog_kind(const Dialog *dialog) {
+    return dialog->options.kind;
+}
+
 void dialog_invalidate(Dialog *dialog) {
     g_clear_pointer(&dialog->page, page_free);
 }

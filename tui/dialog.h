@@ -35,6 +35,7 @@ Dialog *dialog_new(const DialogOptions *options);
 // Does not call `closed`.
 void dialog_free(Dialog *dialog);
 
+DialogKind dialog_kind(const Dialog *dialog);
 // Renders the text afresh at the next frame.
 void dialog_invalidate(Dialog *dialog);
 // Milliseconds until it should be drawn again to ask its question, or -1.

@@ -97,6 +97,8 @@ static void carry_out(Console *console, Outcome *outcome) {
         jobs_apply(console, outcome->changes);
         break;
     case OUTCOME_STAGE:
+        if (outcome->text)
+            console_notice(console, STYLE_PLAIN, "%s", outcome->text);
         jobs_stage(console, outcome->changes);
         break;
     case OUTCOME_UNSTAGE:
@@ -144,6 +146,17 @@ void dispatch_key(Console *console, Key key) {
     }
 }
 
+// The action table would suggest only its own names for a typo.
+static void run_action(Console *console, const char *const *words) {
+    g_auto(GStrv) known = controls_first_words(console);
+    const char *nearest = text_nearest(words[0], (const char *const *)known);
+    if (nearest && g_ascii_strcasecmp(nearest, words[0]) != 0)
+        console_notice(console, STYLE_DANGER, "unknown command '%s'; did you mean '%s'?", words[0],
+                       nearest);
+    else
+        jobs_run(console, words);
+}
+
 // Commands come before verbs and views of the same name, so that a line means what it does in a
 // shell.
 static void run_words(Console *console, const char *const *words) {
@@ -157,7 +170,7 @@ static void run_words(Console *console, const char *const *words) {
     else if (is_bare_name && view_class_named(words[0]))
         run_control(console, control_named("view"), words);
     else
-        jobs_run(console, words);
+        run_action(console, words);
 }
 
 // No shell stands between the prompt and the command to do this.
@@ -180,5 +193,6 @@ void dispatch_line(Console *console, const char *line) {
         return;
     }
     expand_homes(words);
-    run_words(console, (const char *const *)words);
+    bool from_shell = g_str_equal(words[0], "cordon") && words[1];
+    run_words(console, (const char *const *)words + from_shell);
 }

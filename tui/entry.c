@@ -33,13 +33,11 @@ static void complete_command(void *data, const char *before, const char *word,
                              GPtrArray *candidates) {
     const Console *console = data;
     g_auto(GStrv) words = NULL;
-    if (!g_shell_parse_argv(before, NULL, &words, NULL))
-        words = g_new0(char *, 1);
-    // Controls without operands have keys, and would only crowd the list.
-    for (const Control *control = controls; !words[0] && control->name; control++)
-        if (control->operand != OPERAND_NONE)
-            g_ptr_array_add(candidates, g_strdup(control->name));
-    const Control *control = words[0] ? control_named(words[0]) : NULL;
+    if (!g_shell_parse_argv(before, NULL, &words, NULL)) {
+        add_all(candidates, controls_first_words(console));
+        return;
+    }
+    const Control *control = control_named(words[0]);
     if (!control || control->operand == OPERAND_COMMAND)
         add_all(candidates, completer_match(console->completer,
                                             (const char *const *)words + (control != NULL), word));

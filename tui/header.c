@@ -116,13 +116,19 @@ static Page *alerts(const Console *console, int width) {
     return page;
 }
 
+// A bundle's own view goes by the bundle's name.
+static const char *crumb(const View *view) {
+    bool is_bundle = view_class(view) == view_class_named("bundle");
+    return is_bundle ? view_subject(view) : view_class(view)->title;
+}
+
 static void draw_trail(const Console *console, Rect row) {
     g_autoptr(Line) trail = line_of(STYLE_DIM, view_classes[console->tab]->title);
     for (guint i = 0; i < console->stack->len; i++) {
         const Pane *pane = g_ptr_array_index(console->stack, i);
         line_add(trail, STYLE_DIM, " > ");
         line_add(trail, i + 1 == console->stack->len ? STYLE_HEADING : STYLE_DIM,
-                 view_class(pane->view)->title);
+                 crumb(pane->view));
     }
     g_autoptr(Line) way_back = line_new();
     console_add_key(console, way_back, "back");

@@ -23,8 +23,8 @@ static void job_free(Job *job) {
 static Job *job_start(Console *console, Changes *changes) {
     Job *job = g_new0(Job, 1);
     job->changes = changes;
-    job->leads_to_dialog = changes != NULL;
-    job->progress = g_strdup(changes ? "Previewing" : "Working");
+    job->leads_to_dialog = true;
+    job->progress = g_strdup("Working");
     g_ptr_array_add(console->jobs, job);
     console->awaited = job;
     return job;
@@ -37,11 +37,15 @@ static bool may_change(Console *console) {
 }
 
 void jobs_run(Console *console, const char *const *words) {
-    g_autoptr(Changes) changes = changes_new();
-    bool is_change = action_stage(&console->frontend, words, changes, NULL);
-    if (!is_change || may_change(console))
-        action_run(&console->frontend, words,
-                   job_start(console, is_change ? g_steal_pointer(&changes) : NULL));
+    const Action *action = action_find(words, NULL);
+    bool previews = action && action_previews(action);
+    if (previews && !may_change(console))
+        return;
+    Job *job = job_start(console, changes_new());
+    if (!action_stage(&console->frontend, words, job->changes, NULL))
+        g_clear_pointer(&job->changes, changes_free);
+    job->leads_to_dialog = previews;
+    action_run(&console->frontend, words, job);
 }
 
 void jobs_apply(Console *console, const Changes *changes) {
@@ -177,9 +181,7 @@ static void confirm(Frontend *frontend, Invocation *invocation, const Preview *p
 
 static void ask_secret(Frontend *frontend, Invocation *invocation, const char *label) {
     Console *console = (Console *)frontend;
-    Job *job = invocation_tag(invocation);
-    job->leads_to_dialog = true;
-    if (may_interrupt(console, job))
+    if (may_interrupt(console, invocation_tag(invocation)))
         confirm_secret(console, invocation, label);
     else
         invocation_give_secret(invocation, NULL);

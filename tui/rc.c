@@ -130,12 +130,20 @@ static bool read_line(Rc *rc, const char *line, char *origin, Error **error) {
     return DIRECTIVES[chosen].read(&(Statement){rc, words + 1, origin}, error);
 }
 
+// At any kind of line break, with tabs and no-break spaces made plain.
+static GStrv split_lines(const char *text) {
+    g_autoptr(GString) plain = g_string_new(text);
+    g_string_replace(plain, "\u00a0", " ", 0);
+    g_string_replace(plain, "\t", " ", 0);
+    g_string_replace(plain, "\r\n", "\n", 0);
+    return g_strsplit_set(plain->str, "\r\n", -1);
+}
+
 static bool read_text(Rc *rc, const char *text, const char *file_name, Error **error) {
-    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    g_auto(GStrv) lines = split_lines(text);
     g_autoptr(GString) faults = g_string_new(NULL);
     for (int i = 0, count = 0; lines[i] && count < MAX_FAULTS; i++) {
-        // Tabs become spaces because g_shell_parse_argv sees a comment only after a space.
-        const char *line = g_strstrip(g_strdelimit(lines[i], "\t", ' '));
+        const char *line = g_strstrip(lines[i]);
         g_autofree char *origin = g_strdup_printf("%s:%d", file_name, i + 1);
         g_autoptr(Error) fault = NULL;
         if (*line && *line != '#' && !read_line(rc, line, origin, &fault))

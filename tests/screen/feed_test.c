@@ -24,7 +24,7 @@ static void a_refusal_appears_unasked_says_why_and_leads_to_its_bundle(void **st
     scene_wait_for_selection(screen, "evil.test");
     screen_wait_for(screen, "'evil.test' is not declared by node bundle");
     screen_type(screen, "b");
-    screen_wait_for(screen, "Refusals > Bundle");
+    screen_wait_for(screen, "Refusals > crm");
     screen_wait_for(screen, "api.crm.test");
     screen_type(screen, PRESS_ESC);
     screen_wait_for(screen, "following");

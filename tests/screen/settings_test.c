@@ -120,6 +120,10 @@ static void the_prompt_completes_names_and_keeps_its_history(void **state) {
     screen_wait_for_pattern(first, "undo +unset");
     screen_type(first, PRESS_CTRL_U "help gra" PRESS_TAB PRESS_ENTER);
     screen_wait_for(first, "Esc closes");
+    screen_command(first, "sandbx");
+    screen_wait_for(first, "did you mean 'sandbox'?");
+    screen_type(first, ":sand" PRESS_TAB PRESS_ENTER);
+    screen_wait_for(first, "[4 Sandbox]");
 
     g_autoptr(Screen) second = screen_start_console(*state, NULL);
     screen_type(second, ":" PRESS_CTRL_R "gran");

@@ -43,7 +43,7 @@ static void a_file_reads_the_same_however_an_editor_saved_it(void **state G_GNUC
     g_autofree char *path = write_file(scratch_folder(), "cordonrc",
                                        "\xef\xbb\xbf  SET Mouse Off\t# don't\r\n\r\n"
                                        "engine\tProd https://prod.test:7443 Read-Only \r\n"
-                                       "colour Warning 208,Yellow blue BOLD\r\n"
+                                       "# a comment\rcolour\u00a0Warning 208,Yellow blue BOLD\r"
                                        "Bind All '#' quit");
     g_setenv("CORDONRC", path, TRUE);
     g_autoptr(Rc) rc = rc_load(NULL);
