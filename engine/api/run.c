@@ -6,7 +6,7 @@
 typedef struct {
     Request *request;
     Run *run;
-    json_t *reply;
+    GString *reply;
 } Waiting;
 
 static json_t *error_json(const RunResult *result) {
@@ -18,17 +18,28 @@ static json_t *error_json(const RunResult *result) {
     return error;
 }
 
+// The payload is text already, so it is joined to the other members as text.
+static GString *reply_of(const RunResult *result) {
+    bool refused = result->outcome == RUN_REFUSED || result->outcome == RUN_LIMITED;
+    g_autoptr(json_t) head = json_pack("{sssssbso}", "run", result->id, "pin", result->pin,
+                                       "refused", refused, "error", error_json(result));
+    GString *reply = g_string_new(NULL);
+    json_append(reply, head);
+    g_string_truncate(reply, reply->len - 1);
+    g_string_append(reply, ",\"payload\":");
+    g_string_append_len(reply, result->payload->str, (gssize)result->payload->len);
+    return g_string_append(reply, "}\n");
+}
+
 static void answer(const Error *unrecorded G_GNUC_UNUSED, void *data) {
     g_autofree Waiting *waiting = data;
-    reply_json(waiting->request, waiting->reply);
+    reply_text(waiting->request, "application/json", waiting->reply);
 }
 
 static void on_run_done(const RunResult *result, void *data) {
     Waiting *waiting = data;
-    bool refused = result->outcome == RUN_REFUSED || result->outcome == RUN_LIMITED;
     waiting->run = NULL;
-    waiting->reply = json_pack("{sssssOsbso}", "run", result->id, "pin", result->pin, "payload",
-                               result->payload, "refused", refused, "error", error_json(result));
+    waiting->reply = reply_of(result);
     // Whoever hears of a refusal must find it on the record.
     if (result->refusals > 0)
         store_sync(request_engine(waiting->request)->store, answer, waiting);

@@ -6,6 +6,9 @@
 #define STRANGER "cordon-stranger"
 #define SCRIPT_FAILED "FW_NODE_SCRIPT_RUN"
 
+// So that a busy machine fails no control.
+enum { PATIENT_MS = 20000 };
+
 static void put_rule(Stage *stage, RuleKind kind, const char *value, bool grants) {
     g_autoptr(Setting) rule = setting_replace(NULL, json_boolean(grants), 0);
     draft_put_rule(stage->draft, CANARY, kind, value, rule);
@@ -217,6 +220,7 @@ Policy *stage_set(Stage *stage, const Trial *trial) {
     g_autoptr(Policy) blank = policy_new(stage->real->project, REGIME_CORDON, &stage->platform);
     stage->draft = draft_new(blank);
     stage->request.project = stage->real->project;
+    put_key(stage, SANDBOX_HOST_KILL_TIMEOUT_MS, json_integer(PATIENT_MS));
     install_canary(stage, CAPABILITY_BIT(CAPABILITY_COUNT) - 1);
     return trial->set(stage) ? draft_finish(stage->draft, stage->real->revision) : NULL;
 }

@@ -12,11 +12,8 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/text.h"
 
 enum { MAX_PATH_BYTES = 1024 };
-
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(DIR, closedir)
 
 char *beneath_normalize(const char *path, Error **error) {
     if (strlen(path) > MAX_PATH_BYTES) {
@@ -160,26 +157,28 @@ bool beneath_write(const Place *place, GBytes *content, OnConflict on_conflict, 
     return skipped;
 }
 
+static int is_child(const struct dirent *item) {
+    return !g_str_equal(item->d_name, ".") && !g_str_equal(item->d_name, "..");
+}
+
+static int compare_names(const struct dirent **left, const struct dirent **right) {
+    return strcmp((*left)->d_name, (*right)->d_name);
+}
+
 json_t *beneath_list(const Place *place, Error **error) {
-    if (!*place->path && !folder_make_private(place->root, error))
-        return NULL;
-    int fd = open_beneath(place, place->path, O_RDONLY | O_DIRECTORY, error);
-    g_autoptr(DIR) folder = fd < 0 ? NULL : fdopendir(fd);
-    if (!folder) {
+    g_auto(Descriptor) fd = open_beneath(place, place->path, O_RDONLY | O_DIRECTORY, error);
+    g_autofree struct dirent **items = NULL;
+    int count = fd < 0 ? -1 : scandirat(fd, ".", &items, is_child, compare_names);
+    if (count < 0) {
         fail(place, error);
         return NULL;
     }
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
-    for (const struct dirent *item; (item = readdir(folder));)
-        if (!g_str_equal(item->d_name, ".") && !g_str_equal(item->d_name, ".."))
-            g_ptr_array_add(names, g_strdup(item->d_name));
-    g_ptr_array_sort(names, text_compare_elements);
-
     json_t *entries = json_array();
-    for (guint i = 0; i < names->len; i++) {
-        g_autofree char *path = g_build_filename(place->path, names->pdata[i], NULL);
+    for (int i = 0; i < count; i++) {
+        g_autofree struct dirent *item = items[i];
+        g_autofree char *path = g_build_filename(place->path, item->d_name, NULL);
         struct stat status;
-        if (fstatat(fd, names->pdata[i], &status, AT_SYMLINK_NOFOLLOW) == 0)
+        if (fstatat(fd, item->d_name, &status, AT_SYMLINK_NOFOLLOW) == 0)
             json_array_append_new(entries, entry_of(path, &status));
     }
     return entries;

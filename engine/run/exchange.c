@@ -1,18 +1,14 @@
 #include "engine/run/exchange.h"
 
-#include <string.h>
-
 #include "base/clock.h"
 #include "base/version.h"
 #include "engine/policy/dispatch.h"
 #include "engine/policy/egress.h"
+#include "engine/run/decoding.h"
 #include "engine/run/limit.h"
 #include "engine/store/traffic.h"
 
-enum {
-    MAX_REDIRECTS = 10,
-    INLINE_DECODE_BYTES = 64 << 10, // a larger reply is decoded off the loop
-};
+enum { MAX_REDIRECTS = 10 };
 
 // What lasts for one request of the exchange.
 typedef struct {
@@ -125,7 +121,8 @@ static void count_traffic(const Exchange *exchange, const Address *address) {
                        exchange->hop.target->host,
                        exchange->hop.target->port,
                        private,
-                       (const char *const *)exchange->credentials};
+                       (const char *const *)exchange->credentials,
+                       exchange->options.from_script};
     store_count_traffic(runner_of(exchange)->setup.store, &traffic);
 }
 
@@ -165,60 +162,10 @@ static size_t take_body(char *bytes, size_t one G_GNUC_UNUSED, size_t size, void
     return size;
 }
 
-typedef struct {
-    ExchangeOptions options;
-    Reply *reply;
-    Redactor *redactor;
-    int64_t memory_cap, cost;
-} Decoding;
-
-static void decode(void *data) {
-    Decoding *decoding = data;
-    decoding->cost = reply_decode(decoding->reply, decoding->options.form, decoding->redactor,
-                                  decoding->memory_cap);
-}
-
-static void on_decoded(Task *task, void *data) {
-    const Decoding *decoding = data;
-    if (!decoding->reply->body)
-        limit_breach(task, SANDBOX_MEMORY_BYTES, decoding->memory_cap, decoding->cost);
-    else
-        decoding->options.done(task, &(ExchangeResult){decoding->reply}, decoding->options.data);
-}
-
-static void decoding_free(void *data) {
-    Decoding *decoding = data;
-    reply_free(decoding->reply);
-    redactor_free(decoding->redactor);
-    g_free(decoding);
-}
-
-// A host may also hand back a secret that it was sent in an earlier run.
-static void protect_secrets_of(Run *run, const char *host) {
-    GHashTableIter each;
-    void *credential;
-    g_hash_table_iter_init(&each, run_policy(run)->tables[TABLE_CREDENTIALS]);
-    while (g_hash_table_iter_next(&each, NULL, &credential))
-        if (credential_admits(credential, host))
-            vault_protect(run->vault, credential);
-}
-
 static void deliver(Exchange *exchange) {
-    static const TaskJob job = {decode, on_decoded, decoding_free};
-    Task *task = exchange->task;
-    protect_secrets_of(task->run, exchange->hop.target->host);
-    Decoding *decoding = g_new(Decoding, 1);
-    *decoding = (Decoding){exchange->options, g_steal_pointer(&exchange->hop.reply),
-                           redactor_copy(vault_redactor(task->run->vault)),
-                           sandbox_number(task_sandbox(task), SANDBOX_MEMORY_BYTES)};
-    task_release(task, exchange);
-    if (decoding->reply->bytes->len > INLINE_DECODE_BYTES) {
-        task_offload(task, &job, decoding);
-        return;
-    }
-    decode(decoding);
-    on_decoded(task, decoding);
-    decoding_free(decoding);
+    decoding_start(exchange->task, g_steal_pointer(&exchange->hop.reply),
+                   exchange->hop.target->host, &exchange->options);
+    task_release(exchange->task, exchange);
 }
 
 static void send_hop(Exchange *exchange);

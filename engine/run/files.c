@@ -64,7 +64,7 @@ static void work(void *data) {
         beneath_delete(&job->place, request->recursive, &job->error);
         break;
     }
-    if (job->project_root && job->error && job->error->kind == ERROR_NOT_FOUND)
+    if (job->project_root && *job->place.path && job->error && job->error->kind == ERROR_NOT_FOUND)
         refuse_if_the_projects(job);
 }
 

@@ -2,10 +2,14 @@
 #include "engine/run/run.h"
 
 #include "base/clock.h"
+#include "base/json_weight.h"
 #include "engine/policy/draft.h"
 #include "engine/run/task.h"
 #include "engine/state/state.h"
 #include "engine/store/store.h"
+
+// A larger result is written out off the loop.
+enum { INLINE_PAYLOAD_BYTES = 256 << 10 };
 
 const char *run_outcome_name(RunOutcome outcome) {
     static const char *const names[] = {
@@ -82,24 +86,29 @@ static RunOutcome outcome_of(const Run *run, const Error *error) {
     return error->kind == ERROR_REFUSED ? RUN_REFUSED : RUN_FAILED;
 }
 
-void run_finish(const Task *root, void *data) {
+// Any thread may, since nothing else touches a run whose root has ended.
+static void write_payload(void *data) {
     Run *run = data;
-    run->root = NULL;
-    g_autoptr(json_t) payload = redact_json(vault_redactor(run->vault), root->outcome.payload);
-    g_autoptr(Error) error = root->outcome.error ? error_copy(root->outcome.error) : NULL;
+    g_autoptr(json_t) payload = redact_json(vault_redactor(run->vault), run->outcome.payload);
+    json_append(run->payload, payload);
+}
+
+static void report(void *data) {
+    Run *run = data;
+    Error *error = run->outcome.error;
     if (error)
         redact_in_place(run, &error->message);
     RunResult result = {
         .id = run->id,
         .project = run->project,
-        .kind = root->node->kind,
+        .kind = run->node.kind,
         .bundle = run->bundle,
         .started = run->started,
         .ended = clock_wall_ms(),
         .outcome = outcome_of(run, error),
         .refusals = run->refusals,
-        .pin = root->outcome.pin,
-        .payload = payload,
+        .pin = run->outcome.pin,
+        .payload = run->payload,
         .error = error,
         .breach = run->breach,
     };
@@ -111,6 +120,20 @@ void run_finish(const Task *root, void *data) {
     if (run->done)
         run->done(&result, run->data);
     run_free(run);
+}
+
+void run_finish(const Task *root, void *data) {
+    Run *run = data;
+    run->root = NULL;
+    run->outcome = outcome_copy(&root->outcome);
+    // A pin can be named by an expression.
+    redact_in_place(run, &run->outcome.pin);
+    if (json_weigh(run->outcome.payload, INLINE_PAYLOAD_BYTES).bytes > INLINE_PAYLOAD_BYTES) {
+        loop_offload(run->runner->setup.loop, write_payload, report, run);
+        return;
+    }
+    write_payload(run);
+    report(run);
 }
 
 void run_cancel(Run *run) {
@@ -131,6 +154,8 @@ void run_free(Run *run) {
     patch_clear(&run->patch);
     vault_free(run->vault);
     json_decref(run->breach);
+    outcome_clear(&run->outcome);
+    g_string_free(run->payload, TRUE);
     scope_free(run->scope);
     g_free((char *)run->node.kind);
     g_free(run->node.answer_key);

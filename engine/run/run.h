@@ -4,6 +4,7 @@
 #include "engine/loop/transfer.h"
 #include "engine/policy/refusal.h"
 #include "engine/run/breaker.h"
+#include "engine/run/outcome.h"
 #include "engine/run/runner.h"
 #include "engine/run/scheduler.h"
 #include "engine/run/scope.h"
@@ -47,6 +48,8 @@ struct Run {
     int refusals;
     json_t *breach;
     bool cancelled;
+    Outcome outcome;  // the root's, once that has ended
+    GString *payload; // the outcome's, redacted and as JSON
 
     RunDone *done;
     void *data;

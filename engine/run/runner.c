@@ -158,6 +158,7 @@ static Run *run_new(Runner *runner, const RunRequest *request) {
     run->id = g_strdup_printf("%08x%08x", g_random_int(), g_random_int());
     run->project = g_strdup(request->project);
     run->started = clock_wall_ms();
+    run->payload = g_string_new(NULL);
     run->vault = vault_new(runner->handle_key);
     run->scope = scope_of_project(request->project);
     if (request->rehearsal) {

@@ -59,9 +59,9 @@ typedef struct {
     RunOutcome outcome;
     int refusals; // recorded on the way, whether or not one ended the run
     const char *pin;
-    json_t *payload;
-    const Error *error; // NULL for RUN_OK
-    json_t *breach;     // {limit, cap, observed} for RUN_LIMITED, else NULL
+    const GString *payload; // as JSON
+    const Error *error;     // NULL for RUN_OK
+    json_t *breach;         // {limit, cap, observed} for RUN_LIMITED, else NULL
 } RunResult;
 
 typedef void RunDone(const RunResult *result, void *data);

@@ -15,7 +15,6 @@ static const json_t *run_script(Rig *rig, const char *bundle, const char *source
 static void a_runaway_loop_is_ended(void **state) {
     Rig *rig = *state;
     rig_patch(rig, "timeoutMs", "50");
-    rig_patch(rig, "hostKillTimeoutMs", "60000");
     const json_t *reply = run_script(rig, "spin", "for (;;) {}");
     assert_breach(reply, "timeoutMs");
     assert_json(reply, "{`error`:{`cap`:50}}");

@@ -66,7 +66,6 @@ static void allow_run_runs_a_program_with_only_what_the_keys_give_it(void **stat
     g_ptr_array_add(rig->engine->environment, g_strdup("MARK=mark"));
     rig_restart(rig);
     rig_patch(rig, "allowRun", "on");
-    rig_patch(rig, "hostKillTimeoutMs", "60000");
     assert_json(script(rig, source), "{`payload`:{`stdout`:`in \\n`,`status`:2}}");
     rig_patch(rig, "allowReadPaths", folder);
     rig_patch(rig, "allowEnvKeys", "MARK");

@@ -21,6 +21,7 @@ int rig_setup(void **state) {
     launch(rig);
     g_autofree char *address = address_of(rig);
     rig_patch(rig, "privateNet.allow", address);
+    rig_patch(rig, "hostKillTimeoutMs", "60000"); // so that a busy machine fails no script
     g_autoptr(GString) secret = g_string_new(NULL);
     json_append_string(secret, RIG_SECRET, -1);
     api_change(rig->engine, "default",
