@@ -128,11 +128,6 @@ void installed_unref(Installed *installed) {
         g_atomic_rc_box_release_full(installed, installed_clear);
 }
 
-int installed_compare(const void *left, const void *right) {
-    return strcmp((*(const Installed *const *)left)->name,
-                  (*(const Installed *const *)right)->name);
-}
-
 const char *installed_noun(const Installed *installed) {
     return installed->package && installed->package->program ? "program" : "node bundle";
 }

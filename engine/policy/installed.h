@@ -60,9 +60,6 @@ Installed *installed_ref(const Installed *installed);
 void installed_unref(Installed *installed);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Installed, installed_unref)
 
-// Orders the elements of a GPtrArray of them, by name.
-int installed_compare(const void *left, const void *right);
-
 // "node bundle" or "program".
 const char *installed_noun(const Installed *installed);
 

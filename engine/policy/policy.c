@@ -1,5 +1,7 @@
 #include "engine/policy/policy.h"
 
+#include <string.h>
+
 #include "base/text.h"
 
 Policy *policy_new(const char *project, Regime regime, const Platform *platform) {
@@ -98,10 +100,15 @@ GPtrArray *policy_list(const Policy *policy, Table table) {
     return table_values(policy->tables[table]);
 }
 
+static int by_name(const void *left, const void *right) {
+    return strcmp((*(const Installed *const *)left)->name,
+                  (*(const Installed *const *)right)->name);
+}
+
 GPtrArray *policy_all_bundles(const Policy *policy) {
     GPtrArray *bundles = policy_list(policy, TABLE_BUNDLES);
     g_ptr_array_extend_and_steal(bundles, policy_list(policy, TABLE_TAMPERED));
-    g_ptr_array_sort(bundles, installed_compare);
+    g_ptr_array_sort(bundles, by_name);
     return bundles;
 }
 

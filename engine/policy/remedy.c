@@ -145,17 +145,14 @@ static void remedy_suspended(Case *it) {
         open_route(it);
 }
 
-// A limit is named in snake case, as in "wall_clock_ms".
 static bool find_key(const Case *it, SandboxKey *key) {
-    g_autoptr(GString) name = g_string_new(it->refusal->subject);
-    g_string_replace(name, "_", "", 0);
-    return sandbox_key_parse(name->str, key, NULL);
+    return it->refusal->subject && sandbox_key_parse(it->refusal->subject, key, NULL);
 }
 
 static void remedy_limit(Case *it) {
     SandboxKey key;
     add_step(it, NULL, "if the work is sound, raise %s in the sandbox",
-             find_key(it, &key) ? sandbox_option(key)->name : "that limit");
+             find_key(it, &key) ? sandbox_option(key)->name : "the limit that it breaches");
 }
 
 static void remedy_sandbox(Case *it) {

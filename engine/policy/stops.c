@@ -11,7 +11,8 @@ enum { REASONS_SHOWN = 4 };
 typedef struct {
     const Policy *before, *after;
     const Installed *was, *is;
-    GHashTable *reasons; // a set of phrases
+    const GPtrArray *rules; // the Differences in its rules; NULL for none
+    GHashTable *reasons;    // a set of phrases
     json_t *nodes;
 } Finding;
 
@@ -101,28 +102,39 @@ static void judge_nodes(Finding *finding) {
         judge_step(finding, derivation->steps->pdata[i]);
 }
 
+static void note_lost(Finding *finding, const char *destination) {
+    const char *words = strcmp(destination, RULE_ANY) == 0 ? "any public host" : destination;
+    g_hash_table_add(finding->reasons, g_strconcat("it could no longer reach ", words, NULL));
+}
+
+static void judge_host(Finding *finding, const char *host) {
+    if (installed_admits(finding->was, host) && !installed_admits(finding->is, host))
+        note_lost(finding, host);
+}
+
 static void judge_hosts(Finding *finding, GHashTable *patterns) {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, patterns);
     for (void *host; g_hash_table_iter_next(&iterator, &host, NULL);)
-        if (installed_admits(finding->was, host) && !installed_admits(finding->is, host))
-            g_hash_table_add(finding->reasons,
-                             g_strconcat("it could no longer reach ",
-                                         strcmp(host, RULE_ANY) == 0 ? "any public host" : host,
-                                         NULL));
+        judge_host(finding, host);
 }
 
 static void judge_reach(Finding *finding) {
-    if (finding->was->rules[RULE_HOST] != finding->is->rules[RULE_HOST]) {
+    bool denies_a_domain = false;
+    for (guint i = 0; finding->rules && i < finding->rules->len; i++) {
+        const Difference *difference = finding->rules->pdata[i];
+        const Slot *slot = &difference->slot;
+        if (slot->kind == RULE_PRIVATE && !difference->after)
+            note_lost(finding, slot->name);
+        if (slot->kind == RULE_HOST) {
+            judge_host(finding, slot->name);
+            denies_a_domain |= slot->name[0] == '*' && rule_denies(difference->after);
+        }
+    }
+    if (denies_a_domain) {
         judge_hosts(finding, finding->was->declared);
         judge_hosts(finding, finding->was->rules[RULE_HOST]);
-        judge_hosts(finding, finding->is->rules[RULE_HOST]);
     }
-    g_autoptr(GPtrArray) addresses = installed_grants(finding->was, RULE_PRIVATE);
-    for (guint i = 0; i < addresses->len; i++)
-        if (!installed_holds(finding->is, RULE_PRIVATE, addresses->pdata[i]))
-            g_hash_table_add(finding->reasons,
-                             g_strconcat("it could no longer reach ", addresses->pdata[i], NULL));
 }
 
 static json_t *reason_json(GHashTable *reasons) {
@@ -163,21 +175,34 @@ static bool are_nodes_at_stake(const Policy *before, const Policy *after,
            !sandbox_grants_network(before->sandbox, NULL);
 }
 
+// A table from each bundle's name to the Differences in its rules.
+static GHashTable *group_by_bundle(const GArray *differences) {
+    GHashTable *groups =
+        g_hash_table_new_full(g_str_hash, g_str_equal, NULL, (GDestroyNotify)g_ptr_array_unref);
+    for (guint i = 0; i < differences->len; i++) {
+        Difference *difference = &g_array_index(differences, Difference, i);
+        char *bundle = (char *)difference->slot.bundle;
+        if (!bundle)
+            continue;
+        if (!g_hash_table_contains(groups, bundle))
+            g_hash_table_insert(groups, bundle, g_ptr_array_new());
+        g_ptr_array_add(g_hash_table_lookup(groups, bundle), difference);
+    }
+    return groups;
+}
+
 json_t *stops_find(const Policy *before, const Policy *after, const GArray *differences) {
     bool nodes_at_stake = are_nodes_at_stake(before, after, differences);
-    g_autoptr(GPtrArray) suspects = g_ptr_array_new();
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, after->tables[TABLE_BUNDLES]);
-    for (void *name, *is; g_hash_table_iter_next(&iterator, &name, &is);)
-        if (nodes_at_stake || policy_bundle(before, name) != is)
-            g_ptr_array_add(suspects, is);
-    g_ptr_array_sort(suspects, installed_compare);
-
+    g_autoptr(GHashTable) rules = group_by_bundle(differences);
+    g_autofree const char **names =
+        table_names(nodes_at_stake ? after->tables[TABLE_BUNDLES] : rules);
     json_t *stops = json_array();
-    for (guint i = 0; i < suspects->len; i++) {
-        const Installed *is = suspects->pdata[i], *was = policy_bundle(before, is->name);
-        if (was && was->package == is->package && !installed_suspended(was))
-            judge_bundle(&(Finding){before, after, was, is}, nodes_at_stake, stops);
+    for (const char **name = names; *name; name++) {
+        Finding finding = {before, after, policy_bundle(before, *name), policy_bundle(after, *name),
+                           g_hash_table_lookup(rules, *name)};
+        if (finding.was && finding.is && finding.was->package == finding.is->package &&
+            !installed_suspended(finding.was))
+            judge_bundle(&finding, nodes_at_stake, stops);
     }
     return stops;
 }

@@ -23,21 +23,22 @@ static const struct {
     [TABLE_UNDO] = {(Acquire *)json_incref, (GDestroyNotify)json_decref},
 };
 
+// Names are shared with the original, which makes a copy cheap.
 GHashTable *table_new(Table table, GHashTable *original) {
-    GHashTable *entries =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, ownership[table].release);
+    GHashTable *entries = g_hash_table_new_full(
+        g_str_hash, g_str_equal, (GDestroyNotify)g_ref_string_release, ownership[table].release);
     if (!original)
         return entries;
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, original);
     for (void *name, *value; g_hash_table_iter_next(&iterator, &name, &value);)
-        table_put(table, entries, name, value);
+        g_hash_table_insert(entries, g_ref_string_acquire(name), ownership[table].acquire(value));
     return entries;
 }
 
 void table_put(Table table, GHashTable *entries, const char *name, const void *value) {
     if (value)
-        g_hash_table_insert(entries, g_strdup(name), ownership[table].acquire(value));
+        g_hash_table_insert(entries, g_ref_string_new(name), ownership[table].acquire(value));
     else
         g_hash_table_remove(entries, name);
 }

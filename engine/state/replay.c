@@ -80,7 +80,9 @@ static void replay_traffic(const Traffic *traffic, const Trend *trend, void *dat
     if (!is_touched(replay, traffic->chain))
         return;
     g_autoptr(Chain) chain = chain_from_names(traffic->chain);
-    Egress egress = {.caller.chain = chain, .credentials = traffic->credentials};
+    Egress egress = {.caller.chain = chain,
+                     .credentials = traffic->credentials,
+                     .from_script = traffic->from_script};
     if (!admits(replay->preview->after, &egress, traffic) &&
         admits(replay->preview->before, &egress, traffic))
         count_turn(replay, chain_innermost(chain), traffic->host, false, trend->count);

@@ -3,7 +3,7 @@
 #include <string.h>
 #include <sys/random.h>
 
-enum { WAITING_LIMIT = 256 };
+enum { WAITING_LIMIT = 64 };
 
 typedef struct {
     char *token; // RANDOM.REVISION.PROJECT
