@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include "base/descriptors.h"
@@ -64,18 +65,26 @@ static void send_signal(int gate, unsigned char number) {
     descriptors_send(gate, &number, sizeof number, NULL, 0);
 }
 
+// The program has a session of its own, where the kernel would discard SIGTSTP. SIGSTOP gives it no
+// chance to put the terminal's modes back afterwards, so that is done for it.
+static void stop_together(int gate) {
+    struct termios modes;
+    bool on_terminal = tcgetattr(STDERR_FILENO, &modes) == 0;
+    send_signal(gate, SIGSTOP);
+    raise(SIGSTOP);
+    if (on_terminal && tcgetpgrp(STDERR_FILENO) == getpgrp())
+        tcsetattr(STDERR_FILENO, TCSADRAIN, &modes);
+    send_signal(gate, SIGCONT);
+}
+
 static void pass_signal(int gate, int signals) {
     struct signalfd_siginfo received;
     if (read(signals, &received, sizeof received) != sizeof received)
         return;
-    if (received.ssi_signo != SIGTSTP) {
+    if (received.ssi_signo == SIGTSTP)
+        stop_together(gate);
+    else
         send_signal(gate, received.ssi_signo);
-        return;
-    }
-    // The program has a session of its own, where the kernel would discard SIGTSTP.
-    send_signal(gate, SIGSTOP);
-    raise(SIGSTOP);
-    send_signal(gate, SIGCONT);
 }
 
 static bool receive_report(int gate, ExecReport *report) {
