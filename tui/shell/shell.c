@@ -233,7 +233,8 @@ static void shell_init(Shell *shell, const ShellOptions *options) {
         .on_terminal = on_terminal,
         .json = options->json,
     };
-    g_array_append_vals(shell->engines, &(Pair){"local", NULL}, 1);
+    if (!rc_engine(options->rc, "local"))
+        g_array_append_vals(shell->engines, &(Pair){"local", NULL}, 1);
     for (guint i = 0; i < options->rc->engines->len; i++) {
         const NamedEngine *engine = options->rc->engines->pdata[i];
         g_array_append_vals(shell->engines, &(Pair){engine->name, engine->url}, 1);
