@@ -42,6 +42,6 @@ void dialog_invalidate(Dialog *dialog);
 int dialog_patience(const Dialog *dialog);
 
 // `motion` is what the event means in a list. If the event ends the dialog, this frees it, clears
-// the pointer and calls `closed`.
-void dialog_input(Dialog **dialog, const InputEvent *event, Motion motion);
+// `*slot` and calls `closed`.
+void dialog_input(Dialog **slot, const InputEvent *event, Motion motion);
 void dialog_draw(Dialog *dialog, Rect area);

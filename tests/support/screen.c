@@ -19,6 +19,7 @@ struct Screen {
     VTerm *emulator;
     VTermScreen *cells;
     GString *text;
+    int64_t drawn_at;
     int master;
     pid_t pid;
     bool exited;
@@ -164,6 +165,7 @@ static bool read_output(Screen *screen, int timeout_ms) {
         g_usleep((gulong)timeout_ms * 1000); // the program has closed its terminal
         return false;
     }
+    screen->drawn_at = g_get_monotonic_time();
     vterm_input_write(screen->emulator, bytes, (size_t)length);
     return true;
 }
@@ -281,6 +283,10 @@ void screen_confirm(Screen *screen, const char *word) {
 
 const char *screen_text(const Screen *screen) {
     return screen->text->str;
+}
+
+int64_t screen_drawn_at(const Screen *screen) {
+    return screen->drawn_at;
 }
 
 bool screen_shows(const Screen *screen, const char *text) {

@@ -62,6 +62,8 @@ int screen_wait_for_exit(Screen *screen);
 
 // The screen as it stood after the last wait: rows joined by '\n', without trailing blanks.
 const char *screen_text(const Screen *screen);
+// The g_get_monotonic_time() at which its last bytes were read, for benchmarks.
+int64_t screen_drawn_at(const Screen *screen);
 bool screen_shows(const Screen *screen, const char *text);
 ScreenCell screen_cell(const Screen *screen, int column, int row);
 int screen_cursor_column(const Screen *screen);
