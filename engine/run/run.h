@@ -65,7 +65,7 @@ bool run_is_rehearsal(const Run *run);
 // Records the refusal and frees it. Returns it as the error for the code that was refused.
 Error *run_record(Run *run, Refusal *refusal);
 
-// Reports how the root task ended, and frees the run.
-void run_finish(const struct Task *root, void *run);
+// Reports how the root task ended, and frees the run, which is `data`.
+void run_finish(const struct Task *root, void *data);
 // Frees the run and all its work, reporting nothing.
 void run_free(Run *run);

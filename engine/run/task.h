@@ -55,7 +55,7 @@ void task_enter(Task *task, Scope *scope);
 
 typedef void TaskAlarm(Task *task, int64_t ms, int64_t elapsed_ms);
 // Calls back after `ms`, unless the task has ended by then.
-void task_set_alarm(Task *task, int64_t ms, TaskAlarm *alarm);
+void task_set_alarm(Task *task, int64_t ms, TaskAlarm *call);
 
 typedef struct {
     LoopCall *work;                       // on another thread

@@ -1,18 +1,15 @@
-// The input is one header line, and also the body, of an HTTP reply.
-#include <stdint.h>
-
-#include "engine/run/reply.h"
+// An engine's reply, read as each of the shapes that nest the others.
+#include "client/shapes.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    g_autoptr(Redactor) redactor = redactor_new();
-    redactor_add(redactor, "key");
-    Reply *reply = reply_new();
-    reply_add_header_line(reply, (const char *)data, size);
-    g_string_append_len(reply->bytes, (const char *)data, (gssize)size);
-    reply_decode(reply, REPLY_JSON, redactor, INT64_MAX);
-    g_assert(reply->body);
-    reply_free(reply);
+    static const Shape *const shapes[] = {&preview_shape, &bundle_shape, &refusal_groups_shape,
+                                          &gap_shape,     &patch_shape,  &run_result_shape};
+    g_autoptr(json_t) json = json_parse(size ? (const char *)data : "", size, "reply", NULL);
+    for (size_t i = 0; json && i < G_N_ELEMENTS(shapes); i++) {
+        model_unref(model_decode(shapes[i], json, NULL));
+        model_unref(model_decode_list(shapes[i], json, NULL));
+    }
     return 0;
 }
