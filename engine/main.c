@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include <curl/curl.h>
+#include <openssl/crypto.h>
 
 #include "base/clock.h"
 #include "base/text.h"
@@ -118,6 +119,8 @@ static bool launch_engine(char **argv, Error **error) {
         return launch.daemon && !launch.has_flags;
     if (claim == CLAIM_FAILED)
         return false;
+    // Pool threads that have used OpenSSL may still be winding down when main returns.
+    OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, NULL);
     curl_global_init(CURL_GLOBAL_DEFAULT);
     bool served = serve(&config, &launch, error);
     curl_global_cleanup();
