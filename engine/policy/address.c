@@ -72,6 +72,30 @@ static const Block *block_of(const struct in6_addr *ip) {
     return block;
 }
 
+// All that Zebflow's own guard refuses.
+static const Block zebflow_blocks[] = {
+    {IPV4(0, 0, 0, 0, 8)},
+    {IPV4(10, 0, 0, 0, 8)},
+    {IPV4(100, 64, 0, 0, 10)},
+    {IPV4(127, 0, 0, 0, 8)},
+    {IPV4(169, 254, 0, 0, 16)},
+    {IPV4(172, 16, 0, 0, 12)},
+    {IPV4(192, 168, 0, 0, 16)},
+    {IPV4(224, 0, 0, 0, 4)},
+    {IPV4(255, 255, 255, 255, 32)},
+    {{0}, 127},
+    {{0xfc00}, 7},
+    {{0xfe80}, 10},
+    {{0xff00}, 8},
+};
+
+bool address_blocked_in_zebflow(const Address *address) {
+    for (size_t i = 0; i < G_N_ELEMENTS(zebflow_blocks); i++)
+        if (block_contains(&zebflow_blocks[i], &address->ip))
+            return true;
+    return false;
+}
+
 static struct in6_addr map_ipv4(const void *ipv4) {
     struct in6_addr ip = {.s6_addr = {[10] = 0xff, [11] = 0xff}};
     memcpy(ip.s6_addr + IPV4_OFFSET, ipv4, IPV4_SIZE);

@@ -23,6 +23,8 @@ typedef enum {
 
 // An IPv6 address that embeds an IPv4 one takes that one's scope, if it is not public.
 AddressScope address_scope(const Address *address);
+// Zebflow refuses fewer addresses than are private.
+bool address_blocked_in_zebflow(const Address *address);
 // Why no rule can open the address; NULL if it is public or a rule can.
 const char *address_never_opens(const Address *address);
 

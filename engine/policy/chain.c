@@ -51,10 +51,6 @@ const char *chain_innermost(const Chain *chain) {
     return chain ? chain->names[chain->depth - 1] : NULL;
 }
 
-bool chain_contains(const Chain *chain, const char *bundle) {
-    return g_strv_contains(chain_names(chain), bundle);
-}
-
 const char *caller_kind(const Caller *caller) {
     return caller->kind ? caller->kind : "the";
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
+#include <stddef.h>
 
 // Immutable and reference-counted. A NULL chain stands for the project's own code.
 typedef struct Chain Chain;
@@ -20,7 +20,6 @@ size_t chain_depth(const Chain *chain);
 const char *const *chain_names(const Chain *chain);
 // NULL for the project's own code.
 const char *chain_innermost(const Chain *chain);
-bool chain_contains(const Chain *chain, const char *bundle);
 
 // Who is asking for a decision. Every field is borrowed and may be NULL.
 typedef struct {

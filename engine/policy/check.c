@@ -19,6 +19,8 @@ static const char *verdict_of(const Refusal *refusal) {
 static char *why_listed(const Installed *installed, const char *host) {
     if (!installed)
         return g_strdup("the project's own pipelines have no host list");
+    if (installed_any_host(installed))
+        return g_strdup_printf("'%s' may reach any public host", installed->name);
     bool declared = installed_host_standing(installed, host) == HOST_DECLARED;
     return g_strdup_printf("%s is %s '%s'", host, declared ? "declared by" : "granted to",
                            installed->name);
@@ -31,10 +33,9 @@ static char *what_of_its_address(const Policy *policy, const Egress *egress, con
                         "checked only when a request is made");
     g_autoptr(Refusal) refusal = egress_check_address(policy, egress, target, &address);
     g_autofree char *text = address_format(&address);
-    const char *standing = refusal ? "private, and is refused"
-                           : address_scope(&address) == ADDRESS_PUBLIC
-                               ? "public"
-                               : "private, and a rule opens it";
+    const char *standing = refusal                                     ? "private, and is refused"
+                           : address_scope(&address) == ADDRESS_PUBLIC ? "public"
+                                                                       : "private, but open";
     return g_strdup_printf(
         target->is_literal ? "%s is %s" : "no DNS was asked, but the name leads to %s, which is %s",
         text, standing);

@@ -125,6 +125,10 @@ static void list_missing_steps(const Trial *trial, const char *rule, GPtrArray *
 
 // Why the address stays shut; NULL if it is open.
 static char *explain_address(const Trial *trial, const Address *address, const char *rule) {
+    if (trial->policy->regime == REGIME_ZEBFLOW)
+        return address_blocked_in_zebflow(address)
+                   ? g_strdup("in Zebflow, only a secure_request credential can open it")
+                   : NULL;
     const char *never = address_never_opens(address);
     if (never)
         return g_strdup(never);

@@ -70,7 +70,8 @@ static void open_address(Case *it, const Address *address) {
         return;
     }
     if (!it->policy->platform->allow_private_net)
-        add_step(it, NULL, "cordon engine restart --allow-private-net");
+        add_step(it, NULL,
+                 "add --allow-private-net to the engine's flags, with 'cordon engine restart'");
 
     guint stageable = it->remedy->changes->len;
     g_autofree char *rule = address_format(address);

@@ -153,10 +153,6 @@ GPtrArray *state_policies(const State *state) {
     return table_values(state->policies);
 }
 
-const Address *state_resolve(const State *state, const char *host) {
-    return platform_resolve(&state->platform, host);
-}
-
 void state_observe(State *state, StateObserver *observer, void *data) {
     Watch watch = {observer, data};
     g_array_append_val(state->watches, watch);

@@ -21,9 +21,6 @@ const Policy *state_policy(const State *state, const char *project, Error **erro
 // Every policy, by project name. Free the array; the policies are borrowed.
 GPtrArray *state_policies(const State *state);
 
-// Where --resolve sends `host`, which is folded; NULL if it says nothing of it.
-const Address *state_resolve(const State *state, const char *host);
-
 // Called once `after` is in force. `before` is NULL for a new project, `after` for a detached one.
 typedef void StateObserver(const Policy *before, const Policy *after, void *data);
 void state_observe(State *state, StateObserver *observer, void *data);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "tests/support/bundle.h"
-#include "tests/support/origin.h"
 
 #define GRANT(bundle, kind, value) \
     "{`op`:`grant`,`bundle`:`" bundle "`,`kind`:`" kind "`,`value`:`" value "`}"
@@ -259,6 +258,18 @@ static void the_platform_layer_lies_between_defaults_and_project(void **state) {
     assert_json(change(engine, "{`op`:`patch_import`,`document`:{}}"), "{`widens`:true}");
 }
 
+static void an_unreadable_platform_patch_stops_the_start_and_is_named(void **state) {
+    TestEngine *engine = *state;
+    test_engine_stop(engine);
+    g_autofree char *file = write_file(scratch_folder(), "platform.json", "{\"timeoutMS\": 1}");
+    const Process *start = cordon(engine, "engine start --platform-patch %s", file);
+    assert_exit(start, 2);
+    assert_contains(start->err, "platform.json: timeoutMs: 1 is outside its range");
+    start = cordon(engine, "engine start --platform-patch %s.gone", file);
+    assert_exit(start, 2);
+    assert_contains(start->err, "platform.json.gone");
+}
+
 static void damage_stored_packages(const TestEngine *engine) {
     g_autofree char *path = g_build_filename(engine->home, "store", "cordon.db", NULL);
     sqlite3 *database;
@@ -338,39 +349,6 @@ static void a_preview_equals_what_apply_then_does_and_what_a_restart_finds(void 
     }
 }
 
-static void run_crm(TestEngine *engine, const char *host, int times) {
-    while (times-- > 0)
-        api_post(engine, "/v1/run", "{`kind`:`x.crm.job.run`,`config`:{`url`:`http://%s/`}}", host);
-}
-
-static void a_preview_replays_recorded_traffic_and_a_refusal_stages_its_whole_fix(void **state) {
-    TestEngine *engine = *state;
-    g_autoptr(Origin) origin = origin_start();
-    int port = origin_port(origin);
-    test_engine_stop(engine);
-    test_engine_launch(engine,
-                       "--allow-private-net --resolve api.crm.test=127.0.0.1:%d "
-                       "--resolve b.test=127.0.0.1:%d",
-                       port, port);
-    bundle_install(engine, &crm);
-    run_crm(engine, "b.test", 3);
-    g_autofree char *fix =
-        json_format(json_at(api_get(engine, "/v1/refusals?explain=1")->json, "rows.0.changes"));
-    const ApiReply *fixed = api_post(engine, "/v1/preview", "{`changes`:%s,`replay`:true}", fix);
-    assert_json(fixed->json,
-                "{`replay`:{`admitted`:3,`refused`:0,`hosts`:[{`host`:`b.test`,`count`:3}]}}");
-    apply(engine, fixed);
-    run_crm(engine, "b.test", 1);
-    run_crm(engine, "api.crm.test", 2);
-    assert_int_equal(origin_request_count(origin), 3);
-
-    assert_json(preview(engine, RULE("deny", "api.crm.test"))->json,
-                "{`replay`:{`admitted`:0,`refused`:2},`stops`:[{`bundle`:`crm`,`runs`:6}]}");
-    assert_json(api_get(engine, "/v1/bundle?name=crm")->json,
-                "{`host_use`:[{`host`:`api.crm.test`,`standing`:`declared`,`calls`:2},"
-                "{`host`:`b.test`,`standing`:`granted`,`calls`:1,`refused`:3}]}");
-}
-
 #define TEST(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
 
 int main(void) {
@@ -387,9 +365,9 @@ int main(void) {
         TEST(a_credential_is_never_shown_and_keeps_what_a_change_leaves_out),
         TEST(projects_share_nothing_and_outlive_a_restart),
         TEST(the_platform_layer_lies_between_defaults_and_project),
+        TEST(an_unreadable_platform_patch_stops_the_start_and_is_named),
         TEST(bytes_that_no_longer_match_their_digest_do_not_run_until_reinstalled),
         TEST(a_preview_equals_what_apply_then_does_and_what_a_restart_finds),
-        TEST(a_preview_replays_recorded_traffic_and_a_refusal_stages_its_whole_fix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

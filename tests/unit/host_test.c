@@ -165,6 +165,16 @@ static void a_private_rule_that_cannot_work_is_refused_with_the_reason(void **st
     assert_string_equal(folded, "127.0.0.1:8080");
 }
 
+static void an_attached_zebflow_is_judged_by_its_own_shorter_list(void **state) {
+    (void)state;
+    g_autoptr(Policy) policy = policy_new("ann/shop", REGIME_ZEBFLOW, &platform);
+    g_autoptr(json_t) missed = check_url(policy, NULL, "http://198.18.0.1/", NULL);
+    assert_json(missed, "{`verdict`:`allow`}");
+    g_autoptr(json_t) blocked = check_url(policy, NULL, "http://[fd00::5]/", NULL);
+    assert_json(blocked, "{`verdict`:`private`}");
+    assert_lacks(json_member_text(blocked, "reason"), "--allow-private-net");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_published_egress_case_holds),
@@ -177,6 +187,7 @@ int main(void) {
         cmocka_unit_test(a_refusal_names_the_host_and_nothing_after_it),
         cmocka_unit_test(an_allowed_name_is_said_to_be_unresolved),
         cmocka_unit_test(a_private_rule_that_cannot_work_is_refused_with_the_reason),
+        cmocka_unit_test(an_attached_zebflow_is_judged_by_its_own_shorter_list),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
