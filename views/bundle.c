@@ -53,16 +53,36 @@ void bundle_write_state(const Bundle *bundle, Page *page) {
     }
 }
 
-static const Grant *host_grant(const Bundle *bundle, const char *host) {
+bool is_host_rule(const Grant *grant) {
+    return strcmp(grant->kind, "host") == 0;
+}
+
+bool is_withholding(const Grant *grant) {
+    return strcmp(grant->kind, "capability") == 0 && grant->effect == EFFECT_DENY;
+}
+
+static void add_expiry(Line *line, const Grant *rule) {
+    if (rule && rule->expires) {
+        line_add(line, STYLE_PLAIN, ", ");
+        add_countdown(line, rule->expires);
+    }
+}
+
+void add_rule_standing(Line *line, const Grant *rule) {
+    line_add(line, STYLE_ACCENT, rule->effect == EFFECT_GRANT ? "granted" : "denied");
+    add_expiry(line, rule);
+}
+
+const Grant *bundle_rule(const Bundle *bundle, const char *kind, const char *value) {
     for (size_t i = 0; i < bundle->grants.count; i++) {
-        const Grant *grant = &bundle->grants.items[i];
-        if (strcmp(grant->value, host) == 0 && strcmp(grant->kind, "host") == 0)
-            return grant;
+        const Grant *rule = &bundle->grants.items[i];
+        if (strcmp(rule->value, value) == 0 && strcmp(rule->kind, kind) == 0)
+            return rule;
     }
     return NULL;
 }
 
-void add_host_standing(Line *line, const Bundle *bundle, const HostUse *use) {
+void add_host_standing(Line *line, const Bundle *bundle, const HostUse *use, const Grant *rule) {
     static const Style styles[] = {[HOST_DECLARED] = STYLE_PLAIN,
                                    [HOST_GRANTED] = STYLE_ACCENT,
                                    [HOST_DENIED] = STYLE_ACCENT,
@@ -71,12 +91,7 @@ void add_host_standing(Line *line, const Bundle *bundle, const HostUse *use) {
         line_add(line, STYLE_DANGER, "REFUSED");
     else
         line_add(line, styles[use->standing], host_standing_names[use->standing]);
-    bool by_operator = use->standing == HOST_GRANTED || use->standing == HOST_DENIED;
-    const Grant *grant = by_operator ? host_grant(bundle, use->host) : NULL;
-    if (grant && grant->expires) {
-        line_add(line, STYLE_PLAIN, ", ");
-        add_countdown(line, grant->expires);
-    }
+    add_expiry(line, rule);
 }
 
 void add_host_traffic(Line *line, const HostUse *use) {
@@ -102,6 +117,12 @@ void add_capability_standing(Line *line, const View *view, const Bundle *bundle,
         line_add(line, STYLE_WARNING, "disclosed");
     else
         line_add(line, STYLE_PLAIN, "enforced");
+    if (bundle->withheld.has[capability])
+        add_expiry(line, bundle_rule(bundle, "capability", capability_names[capability]));
+}
+
+void ask_about_bundle(Source *source) {
+    client_bundle(source->client, source->view->about_key, source_receive, source);
 }
 
 Outcome bundle_toggle_suspension(const Bundle *bundle) {

@@ -4,13 +4,7 @@
 #include "base/clock.h"
 #include "views/bundle.h"
 
-enum { SPARK_WIDTH = 5, COUNT_WIDTH = 4, MOST_HOSTS_IN_ROW = 3, MOST_HOSTS_IN_DETAIL = 8 };
-
-// The list holds no reasons and no traffic, so the selected bundle is fetched by itself.
-typedef struct {
-    char *selected;
-    Source *whole;
-} Bundles;
+enum { SPARK_WIDTH = 4, COUNT_WIDTH = 4, MOST_HOSTS_IN_ROW = 3, MOST_IN_DETAIL = 8 };
 
 enum { NAME, VERSION, STATE, CAPABILITIES, HOSTS, REFUSED, GAPS };
 
@@ -24,38 +18,6 @@ static const Column columns[] = {
     [GAPS] = {"GAPS", CELL_NUMBER, .optional = 1},
     {0},
 };
-
-static void ask_whole(Source *source) {
-    const Bundles *bundles = source->view->state;
-    client_bundle(source->client, bundles->selected, source_receive, source);
-}
-
-static void open_bundles(View *view) {
-    static const SourceOps whole = {
-        .ask = ask_whole,
-        .topics = ON(TOPIC_POLICY) | ON(TOPIC_REFUSALS) | ON(TOPIC_ACTIVITY),
-        .spacing_ms = 250,
-    };
-    ((Bundles *)view->state)->whole = view_add_source(view, &whole);
-}
-
-static void close_bundles(View *view) {
-    g_free(((Bundles *)view->state)->selected);
-}
-
-static void refresh(View *view) {
-    Bundles *bundles = view->state;
-    source_restart(view->main);
-    if (bundles->selected)
-        source_fetch(bundles->whole);
-}
-
-static void notify(View *view, Topic topic) {
-    Bundles *bundles = view->state;
-    source_notify(view->main, topic);
-    if (bundles->selected)
-        source_notify(bundles->whole, topic);
-}
 
 static void arrived(Source *source) {
     VIEW_SET_LIST(source->view, *(const BundleList *)source->reply);
@@ -93,9 +55,11 @@ static int add_capability_marks(Line *line, const Bundle *bundle) {
 
 static void add_hosts(Line *line, const Bundle *bundle, size_t most) {
     size_t shown = MIN(bundle->hosts.count, most);
-    if (bundle->any_host && bundle->capabilities.has[CAPABILITY_NETWORK])
+    if (bundle->any_host && bundle->capabilities.has[CAPABILITY_NETWORK]) {
         line_add(line, STYLE_DANGER, "ANY PUBLIC HOST");
-    else if (shown == 0)
+        return;
+    }
+    if (shown == 0)
         line_add(line, STYLE_DIM, bundle->wasm ? "none (WASM)" : "none");
     else
         add_list(line, STYLE_PLAIN, (Strings){bundle->hosts.items, shown});
@@ -104,7 +68,8 @@ static void add_hosts(Line *line, const Bundle *bundle, size_t most) {
 
     size_t granted = 0;
     for (size_t i = 0; i < bundle->grants.count; i++)
-        granted += bundle->grants.items[i].effect == EFFECT_GRANT;
+        granted += bundle->grants.items[i].effect == EFFECT_GRANT &&
+                   is_host_rule(&bundle->grants.items[i]);
     if (granted > 0)
         line_addf(line, STYLE_ACCENT, " +%zu granted", granted);
 }
@@ -139,7 +104,7 @@ static void write_hosts(const Bundle *bundle, Page *page) {
     for (size_t i = 0; i < bundle->host_use.count; i++)
         g_ptr_array_add(uses, (void *)&bundle->host_use.items[i]);
     g_ptr_array_sort(uses, compare_use);
-    guint shown = MIN(uses->len, MOST_HOSTS_IN_DETAIL);
+    guint shown = MIN(uses->len, MOST_IN_DETAIL);
     int host_width = 0;
     for (guint i = 0; i < shown; i++)
         host_width = MAX(host_width, (int)strlen(((const HostUse *)uses->pdata[i])->host));
@@ -148,7 +113,7 @@ static void write_hosts(const Bundle *bundle, Page *page) {
     bool networked = bundle->capabilities.has[CAPABILITY_NETWORK];
     if (networked && bundle->any_host)
         page_field_text(page, g_steal_pointer(&label), STYLE_DANGER,
-                        "it declares none, and may reach any public host");
+                        "it may reach any public host");
     else if (networked && bundle->hosts.count == 0)
         page_field_text(page, g_steal_pointer(&label), STYLE_PLAIN,
                         "it declares none, so it reaches only what you grant");
@@ -158,7 +123,7 @@ static void write_hosts(const Bundle *bundle, Page *page) {
         line_pad(line, MIN(host_width, page->width / 3));
         line_add(line, STYLE_PLAIN, "  ");
         int start = line->width;
-        add_host_standing(line, bundle, use);
+        add_host_standing(line, bundle, use, bundle_rule(bundle, "host", use->host));
         line_pad(line, MAX(start + (int)sizeof "declared", line->width + 1) + 1);
         add_host_traffic(line, use);
         page_field(page, g_steal_pointer(&label), line);
@@ -176,6 +141,28 @@ static void write_capability(const View *view, const Bundle *bundle, Capability 
     page_field(page, capability_title(capability), line);
 }
 
+static void write_other_grants(const Bundle *bundle, Page *page) {
+    size_t count = 0;
+    for (size_t i = 0; i < bundle->grants.count; i++) {
+        const Grant *grant = &bundle->grants.items[i];
+        if (is_host_rule(grant) || is_withholding(grant) || count++ >= MOST_IN_DETAIL)
+            continue;
+        Line *line = line_new();
+        line_addf(line, STYLE_PLAIN, "%s %s  ", grant->kind, grant->value);
+        add_rule_standing(line, grant);
+        page_field(page, count == 1 ? "Rules" : NULL, line);
+    }
+    if (count > MOST_IN_DETAIL)
+        page_field(page, NULL, more_line(count - MOST_IN_DETAIL));
+}
+
+static void write_examples(const Bundle *bundle, Page *page) {
+    for (size_t i = 0; i < MIN(bundle->nodes.count, MOST_IN_DETAIL); i++)
+        page_field_text(page, i == 0 ? "Run" : NULL, STYLE_ACCENT, bundle->nodes.items[i].example);
+    if (bundle->nodes.count > MOST_IN_DETAIL)
+        page_field(page, NULL, more_line(bundle->nodes.count - MOST_IN_DETAIL));
+}
+
 static void write_consent(const Bundle *bundle, Page *page) {
     if (!bundle->consented)
         return;
@@ -187,20 +174,10 @@ static void write_consent(const Bundle *bundle, Page *page) {
     page_field(page, "Consented", line);
 }
 
-// The bundle in full once that has come, and until then what the list says of it.
-static const Bundle *fetch_whole(View *view, const Bundle *listed) {
-    Bundles *bundles = view->state;
-    if (g_strcmp0(bundles->selected, listed->name) != 0) {
-        g_free(bundles->selected);
-        bundles->selected = g_strdup(listed->name);
-        source_fetch(bundles->whole);
-    }
-    const Bundle *whole = bundles->whole->reply;
-    return whole && strcmp(whole->name, listed->name) == 0 ? whole : listed;
-}
-
 static void detail(View *view, const void *item, Page *page) {
-    const Bundle *bundle = fetch_whole(view, item);
+    // The list holds no reasons and no traffic, so they follow in a moment.
+    const Bundle *whole = view_about(view, ((const Bundle *)item)->name);
+    const Bundle *bundle = whole ? whole : item;
     Line *title = package_title(bundle->name, bundle->version, bundle->digest);
     if (bundle->type == PACKAGE_PROGRAM)
         line_addf(title, STYLE_DIM, "%sprogram", glyphs()->separator);
@@ -215,9 +192,11 @@ static void detail(View *view, const void *item, Page *page) {
         }
     if (!any)
         page_addf(page, STYLE_GOOD, "It has no capability: it can only compute on its input.");
+    write_other_grants(bundle, page);
     page_field_joined(page, "Open gaps", STYLE_WARNING, bundle->gaps);
     write_consent(bundle, page);
     page_field_text(page, "About", STYLE_DIM, or_else(bundle->description, bundle->title));
+    write_examples(bundle, page);
 }
 
 static void empty(G_GNUC_UNUSED View *view, Page *page) {
@@ -273,11 +252,9 @@ static const ViewOps ops = {
                .arrived = arrived,
                .topics = ON(TOPIC_POLICY) | ON(TOPIC_REFUSALS),
                .spacing_ms = 250},
-    .state_size = sizeof(Bundles),
-    .open = open_bundles,
-    .close = close_bundles,
-    .refresh = refresh,
-    .notify = notify,
+    .about = {.ask = ask_about_bundle,
+              .topics = ON(TOPIC_POLICY) | ON(TOPIC_REFUSALS) | ON(TOPIC_ACTIVITY),
+              .spacing_ms = 250},
     .columns = columns,
     .id = id,
     .cells = cells,

@@ -51,26 +51,8 @@ static Outcome add(G_GNUC_UNUSED View *view, G_GNUC_UNUSED const void *item) {
     return OUTCOME_PROMPT_FOR("credential", "set");
 }
 
-static void add_option(GPtrArray *words, const char *option, char *value) {
-    g_ptr_array_add(words, g_strdup(option));
-    g_ptr_array_add(words, value);
-}
-
 static Outcome edit(G_GNUC_UNUSED View *view, const void *item) {
-    const Credential *credential = item;
-    g_autoptr(GPtrArray) words = g_ptr_array_new_null_terminated(0, g_free, TRUE);
-    g_ptr_array_add(words, g_strdup("credential"));
-    add_option(words, "set", g_strdup(credential->name));
-    add_option(words, "--kind", g_strdup(credential->kind));
-    for (size_t i = 0; i < credential->hosts.count; i++)
-        add_option(words, "--host", g_strdup(credential->hosts.items[i]));
-    for (size_t i = 0; i < credential->fields.count; i++) {
-        const Pair *field = &credential->fields.items[i];
-        add_option(words, "--field", g_strjoin("=", field->name, field->value, NULL));
-    }
-    for (size_t i = 0; i < credential->secrets.count; i++)
-        add_option(words, "--secret", g_strdup(credential->secrets.items[i]));
-    return outcome_prompt((const char *const *)words->pdata);
+    return OUTCOME_PROMPT_FOR("credential", "set", ((const Credential *)item)->name);
 }
 
 static Outcome remove_credential(G_GNUC_UNUSED View *view, const void *item) {
@@ -80,7 +62,7 @@ static Outcome remove_credential(G_GNUC_UNUSED View *view, const void *item) {
 
 static const Verb verbs[] = {
     {"add", "add", "Store a credential", add, .changes = true, .without_row = true},
-    {"open", "edit", "Store it again, with other hosts or values", edit, .changes = true},
+    {"open", "edit", "Change its hosts or values; what you leave out stays", edit, .changes = true},
     {"remove", "remove", "Remove it", remove_credential, .changes = true},
     {0},
 };

@@ -3,7 +3,6 @@
 #include "views/ops.h"
 
 enum {
-    PROSE_WIDTH = 100,
     UNLIMITED = 1 << 20,
     // A longer list is measured only when its rows arrive.
     MOST_ROWS_MEASURED_PER_DRAW = 64,

@@ -88,7 +88,7 @@ static void close_engines(View *view) {
 
 static void refresh(View *view) {
     for (guint i = 0; i < view->sources->len; i++)
-        if (view->sources->pdata[i] != view->main)
+        if (((Source *)view->sources->pdata[i])->client != view->host.client)
             source_restart(view->sources->pdata[i]);
 }
 

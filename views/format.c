@@ -81,10 +81,7 @@ static void redraw_on_next(int64_t unit) {
 
 void add_age(Line *line, Style style, int64_t time) {
     int64_t age = clock_wall_ms() - time;
-    if (age < MS_PER_SECOND)
-        line_add(line, style, "just now");
-    else
-        line_addf(line, style, "%s ago", duration_format_short(age).text);
+    line_addf(line, style, "%s ago", age < MS_PER_SECOND ? "0s" : duration_format_short(age).text);
     redraw_on_next(age < MS_PER_MINUTE ? MS_PER_SECOND
                    : age < MS_PER_DAY  ? MS_PER_MINUTE
                                        : MS_PER_HOUR);
@@ -103,15 +100,16 @@ void add_countdown(Line *line, int64_t deadline) {
 }
 
 void add_chart_row(Line *line, Counts counts, int64_t peak, int row, int height) {
-    g_autoptr(GString) bars = g_string_new(NULL);
     for (size_t i = 0; i < counts.count; i++) {
         // Any count above zero shows, however small beside the peak.
         double share = peak > 0 ? (double)counts.items[i] / (double)peak : 0;
         int steps = counts.items[i] > 0 ? MAX((int)(share * height * BAR_STEPS), 1) : 0;
         int in_row = steps - (height - 1 - row) * BAR_STEPS;
-        g_string_append(bars, glyphs()->bars[CLAMP(in_row, 0, BAR_STEPS)]);
+        if (steps == 0 && row == height - 1)
+            line_add(line, STYLE_DIM, glyphs()->no);
+        else
+            line_add(line, STYLE_ACCENT, glyphs()->bars[CLAMP(in_row, 0, BAR_STEPS)]);
     }
-    line_add(line, STYLE_ACCENT, bars->str);
 }
 
 void add_sparkline(Line *line, Counts counts, int width) {
@@ -127,13 +125,22 @@ void add_sparkline(Line *line, Counts counts, int width) {
         add_chart_row(line, (Counts){sums, bars}, peak, 0, 1);
 }
 
+static const struct {
+    const char *title, *meaning;
+} capability_words[CAPABILITY_COUNT] = {
+    [CAPABILITY_NETWORK] = {"Network", "makes requests to other machines"},
+    [CAPABILITY_FILESYSTEM] = {"Filesystem", "may read or write files"},
+    [CAPABILITY_DATABASE] = {"Database", "reads or writes stored data"},
+    [CAPABILITY_CREDENTIAL] = {"Credential", "may use a stored credential"},
+    [CAPABILITY_PROCESS] = {"Process", "runs code"},
+};
+
 const char *capability_title(Capability capability) {
-    static const char *const titles[CAPABILITY_COUNT] = {
-        [CAPABILITY_NETWORK] = "Network",   [CAPABILITY_FILESYSTEM] = "Filesystem",
-        [CAPABILITY_DATABASE] = "Database", [CAPABILITY_CREDENTIAL] = "Credential",
-        [CAPABILITY_PROCESS] = "Process",
-    };
-    return titles[capability];
+    return capability_words[capability].title;
+}
+
+const char *capability_meaning(Capability capability) {
+    return capability_words[capability].meaning;
 }
 
 void add_capabilities(Line *line, Style style, CapabilitySet set) {

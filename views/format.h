@@ -36,6 +36,8 @@ void add_chart_row(Line *line, Counts counts, int64_t peak, int row, int height)
 
 // Capitalised: "Network".
 const char *capability_title(Capability capability);
+// What a bundle that holds it does: "runs code".
+const char *capability_meaning(Capability capability);
 // In lower case, or "nothing".
 void add_capabilities(Line *line, Style style, CapabilitySet set);
 // " and 3 more", where fewer are shown than there are.

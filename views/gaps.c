@@ -15,7 +15,7 @@ static const Column columns[] = {
     [SEVERITY] = {"RISK", .optional = 2},
     [BUNDLES] = {"BUNDLES", CELL_NUMBER, .optional = 3},
     [PROBE] = {"PROBE", .optional = 1},
-    [TITLE] = {"WHAT IT MEANS", .min_width = 30},
+    [TITLE] = {"WHAT IT MEANS", .min_width = 40},
     {0},
 };
 
@@ -26,16 +26,22 @@ static void ask(Source *source) {
     (gaps->probing ? client_probe_gaps : client_gaps)(source->client, source_receive, source);
 }
 
-static void arrived(Source *source) {
-    VIEW_SET_LIST(source->view, *(const GapList *)source->reply);
-}
-
 static char *id(const void *item) {
     return g_strdup(((const Gap *)item)->id);
 }
 
 static bool is_open(const Gap *gap) {
     return gap->state == GAP_OPEN && !gap->standing;
+}
+
+// What is open comes first; otherwise the engine's order holds.
+static void arrived(Source *source) {
+    const GapList *gaps = source->reply;
+    GPtrArray *items = g_ptr_array_new();
+    int open = 0;
+    for (size_t i = 0; i < gaps->count; i++)
+        g_ptr_array_insert(items, is_open(&gaps->items[i]) ? open++ : -1, (void *)&gaps->items[i]);
+    view_set_items(source->view, items);
 }
 
 static void add_state(Line *line, const Gap *gap) {
@@ -61,7 +67,8 @@ static void cells(G_GNUC_UNUSED View *view, const void *item, Cells *row) {
     add_state(row->cell[STATE], gap);
     row->rank[STATE] = is_open(gap) ? 0 : 1 + gap->state;
     line_add(row->cell[ID], is_open(gap) ? STYLE_STRONG : STYLE_PLAIN, gap->id);
-    line_add(row->cell[SEVERITY], is_open(gap) ? STYLE_WARNING : STYLE_DIM, gap->severity);
+    line_add(row->cell[SEVERITY], is_open(gap) ? STYLE_WARNING : STYLE_DIM,
+             applies ? gap->severity : NULL);
     row->rank[SEVERITY] =
         strcmp(gap->severity, "high") == 0 ? -1 : strcmp(gap->severity, "low") == 0;
     if (gap->bundles.count > 0)
@@ -73,9 +80,10 @@ static void cells(G_GNUC_UNUSED View *view, const void *item, Cells *row) {
 }
 
 static void write_findings(const Gap *gap, Page *page) {
-    page_field_text(page, "Evidence", STYLE_PLAIN, gap->evidence);
     page_field_joined(page, "Bundles", STYLE_STRONG, gap->bundles);
-    page_field_text(page, gap->standing ? "Advice" : "To close", STYLE_PLAIN, gap->fix);
+    page_field_text(page, "Evidence", STYLE_PLAIN, gap->evidence);
+    if (gap->state == GAP_OPEN)
+        page_field_text(page, gap->standing ? "Advice" : "To close", STYLE_PLAIN, gap->fix);
     page_field_changes(page, "Fix", gap->changes);
     if (gap->probe) {
         Line *line = line_new();
@@ -97,8 +105,11 @@ static Line *title_of(const Gap *gap) {
 static void detail(G_GNUC_UNUSED View *view, const void *item, Page *page) {
     const Gap *gap = item;
     page_title(page, title_of(gap));
-    page_field_text(page, gap->state == GAP_OPEN ? "Means" : "If open", STYLE_PLAIN, gap->title);
+    if (gap->state == GAP_OPEN)
+        page_addf(page, STYLE_STRONG, "%s", gap->title);
     write_findings(gap, page);
+    if (gap->state == GAP_CLOSED)
+        page_field_text(page, "If open", STYLE_DIM, gap->title);
     if (gap->standing)
         page_field_text(page, "Standing", STYLE_DIM, "no setting closes it, so it is not counted");
     page_field_text(page, "In Zebflow", STYLE_DIM, gap->in_zebflow);

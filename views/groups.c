@@ -67,19 +67,21 @@ static char *id(const void *item) {
     return g_strdup(((const RefusalGroup *)item)->key);
 }
 
+static void add_name(Line *line, Style style, const char *name, const char *absent) {
+    line_add(line, *name ? style : STYLE_DIM, or_else(name, absent));
+}
+
 static void cells(View *view, const void *item, Cells *row) {
     const RefusalGroup *group = item;
     GroupBy by = grouping_of(view)->by;
     cells_count(row, COUNT, STYLE_DANGER, group->count);
     if (by == GROUP_BY_BUNDLE || by == GROUP_BY_PAIR)
-        line_add(row->cell[BUNDLE], *group->bundle ? STYLE_STRONG : STYLE_DIM,
-                 or_else(group->bundle, group->latest ? "(project)" : group->key));
+        add_name(row->cell[BUNDLE], STYLE_STRONG, group->bundle, "(project)");
     if (by == GROUP_BY_HOST || by == GROUP_BY_PAIR)
-        line_add(
-            row->cell[HOST], *group->host ? STYLE_PLAIN : STYLE_DIM,
-            or_else(group->host, or_else(by == GROUP_BY_HOST ? group->key : NULL, "(no host)")));
+        add_name(row->cell[HOST], STYLE_PLAIN, group->host,
+                 group->other_hosts ? "(other hosts)" : "(no host)");
     if (by == GROUP_BY_CODE)
-        line_add(row->cell[REASON], STYLE_PLAIN, refusal_reason(or_else(group->code, group->key)));
+        line_add(row->cell[REASON], STYLE_PLAIN, refusal_reason(group->code));
     add_sparkline(row->cell[TREND], group->spark, SPARK_WIDTH);
     add_time(row->cell[FIRST], STYLE_DIM, group->first);
     add_age(row->cell[LAST], STYLE_PLAIN, group->last);
@@ -96,10 +98,10 @@ static void detail(View *view, const void *item, Page *page) {
     if (group->latest)
         line_add(title, STYLE_PLAIN, "; the latest:");
     page_title(page, title);
+    if (group->other_hosts)
+        page_addf(page, STYLE_WARNING, "These are for too many hosts to count one by one.");
     if (group->latest)
         refusal_explain(group->latest, page);
-    else
-        page_addf(page, STYLE_PLAIN, "Too many to count one by one. A filter narrows them down.");
 }
 
 static void banner(View *view, Page *page, int max_lines) {
@@ -190,5 +192,5 @@ static const ViewOps ops = {
     .status = status,
 };
 
-const ViewClass groups_view = {"groups",  "Refusal groups", "Who is refused most, and where?",
-                               VIEW_LIST, .verbs = verbs,   .ops = &ops};
+const ViewClass groups_view = {"groups",  "Groups",       "Who is refused most, and where?",
+                               VIEW_LIST, .verbs = verbs, .ops = &ops};

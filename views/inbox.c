@@ -1,5 +1,6 @@
 // The Inbox view: packages that were dropped into the project's folder, and wait for a review.
 #include "views/bundle.h"
+#include "views/review.h"
 
 enum { NAME, VERSION, STANDING, ARRIVED, FILE_NAME };
 
@@ -14,6 +15,10 @@ static const Column columns[] = {
 
 static void arrived(Source *source) {
     VIEW_SET_LIST(source->view, ((const Inbox *)source->reply)->packages);
+}
+
+static void ask_review(Source *source) {
+    client_review(source->client, &(ReviewQuery){source->view->about_key}, source_receive, source);
 }
 
 static char *id(const void *item) {
@@ -35,17 +40,23 @@ static void cells(G_GNUC_UNUSED View *view, const void *item, Cells *row) {
     line_add(row->cell[FILE_NAME], STYLE_DIM, file);
 }
 
-static void detail(G_GNUC_UNUSED View *view, const void *item, Page *page) {
+static void detail(View *view, const void *item, Page *page) {
     const InboxPackage *package = item;
     page_title(page, *package->name
                          ? package_title(package->name, package->version, package->digest)
                          : line_of(STYLE_DANGER, "Not a package that can be read"));
-    page_addf(page, STYLE_PLAIN, "%s",
+    const Review *review = *package->name ? view_about(view, package->path) : NULL;
+    if (review) {
+        review_write_verdict(review, page);
+        page_gap(page);
+    } else {
+        page_field_text(page, "Problem", STYLE_DANGER, package->problem);
+    }
+    page_addf(page, STYLE_DIM, "%s",
               package->upgrade
                   ? "The installed version stays in force until you consent to this one."
                   : "Nothing of it runs until you have consented.");
-    page_field_text(page, "Problem", STYLE_DANGER, package->problem);
-    page_field_text(page, "Path", STYLE_DIM, package->path);
+    page_addf(page, STYLE_DIM, "%s", package->path);
 }
 
 static void empty(View *view, Page *page) {
@@ -74,6 +85,7 @@ static const Verb verbs[] = {
 
 static const ViewOps ops = {
     .source = {.fetch = client_inbox, .arrived = arrived, .topics = ON(TOPIC_POLICY)},
+    .about = {.ask = ask_review, .topics = ON(TOPIC_POLICY)},
     .columns = columns,
     .id = id,
     .cells = cells,

@@ -36,7 +36,7 @@ const Glyphs *glyphs(void) {
                            .trunk = "| ",
                            .ascending = "^",
                            .descending = "v",
-                           .bars = {" ", "_", ".", ":", "-", "=", "+", "*", "#"}},
+                           .bars = {" ", "_", "_", "-", "-", "=", "=", "#", "#"}},
     };
     return &sets[charset()];
 }

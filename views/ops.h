@@ -5,10 +5,14 @@
 #include "views/source.h"
 #include "views/table.h"
 
+// Longer lines of prose are hard to read.
+enum { PROSE_WIDTH = 100 };
+
 // An item is whatever a row stands for: usually a part of a reply. Members may be NULL unless the
 // shape needs them: a list needs `columns`, `id`, `cells` and `detail`, a document `write`.
 struct ViewOps {
     SourceOps source; // the main one; its `arrived` sets the items
+    SourceOps about;  // for view_about(); its `ask` reads `view->about_key`
     size_t state_size;
     void (*open)(View *view);  // before the first fetch
     void (*close)(View *view); // after the last
@@ -38,7 +42,8 @@ struct View {
     ViewHost host;
     char *subject, *filter;
     void *state; // `state_size` bytes, zeroed
-    Source *main;
+    Source *main, *about;
+    char *about_key;    // NULL until view_about() is called
     GPtrArray *sources; // all of them
 
     int width;
@@ -55,6 +60,10 @@ struct View {
 View *view_new(const ViewClass *class, const ViewHost *host, const char *subject);
 // Another source, which lives as long as the view and starts idle.
 Source *view_add_source(View *view, const SourceOps *ops);
+
+// More about one thing, such as the selected row, than the main reply holds. It is NULL until the
+// reply for this `key` has come.
+const void *view_about(View *view, const char *key);
 
 // Each replaces the items, which must last until the next such call.
 void view_set_items(View *view, GPtrArray *items); // takes over the array

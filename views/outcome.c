@@ -86,13 +86,16 @@ Outcome outcome_stage_for_a_time(const View *view, ChangeList changes) {
     const char *duration = next_duration(view_staged(view, &timed[0], NULL));
     for (size_t i = 0; i < changes.count; i++) {
         ChangeOp op = timed[i].op;
-        if (op != CHANGE_GRANT && op != CHANGE_DENY && op != CHANGE_PATCH_SET) {
+        if (op != CHANGE_GRANT && op != CHANGE_PATCH_SET) {
             g_autofree char *command = change_command(&timed[i]);
             return outcome_notice("Only grants and sandbox keys expire; this needs: %s", command);
         }
         timed[i].duration = duration;
     }
-    return outcome_stage_all((ChangeList){timed, changes.count});
+    Outcome outcome = outcome_stage_all((ChangeList){timed, changes.count});
+    outcome.text = g_strdup_printf("Staged for %s. The same key again makes it %s.", duration,
+                                   next_duration(&timed[0]));
+    return outcome;
 }
 
 Outcome view_run(View *view, const Verb *verb, int index) {

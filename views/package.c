@@ -1,18 +1,21 @@
 // The Review view. Its subject is a package's absolute path, or an installed bundle's name.
+#include <string.h>
+
+#include "views/bundle.h"
 #include "views/review.h"
 
 typedef struct {
     bool platform; // the package asked for platform scope, so it is reviewed with it
 } Reviewing;
 
-static bool is_installed(const View *view) {
+static bool names_a_bundle(const View *view) {
     return !g_path_is_absolute(view->subject);
 }
 
 static void ask(Source *source) {
     const View *view = source->view;
     ReviewQuery query = {view->subject, .platform = ((const Reviewing *)view->state)->platform};
-    if (is_installed(view))
+    if (names_a_bundle(view))
         client_bundle_review(source->client, view->subject, source_receive, source);
     else
         client_review(source->client, &query, source_receive, source);
@@ -22,7 +25,7 @@ static void arrived(Source *source) {
     View *view = source->view;
     Reviewing *reviewing = view->state;
     const Review *review = source->reply;
-    if (review->needs_platform && !reviewing->platform && !is_installed(view)) {
+    if (review->needs_platform && !reviewing->platform && !names_a_bundle(view)) {
         reviewing->platform = true;
         source_reset(source);
         source_restart(source);
@@ -31,12 +34,22 @@ static void arrived(Source *source) {
 }
 
 static void write_review(View *view, Page *page) {
+    page->width = MIN(page->width, PROSE_WIDTH);
     if (((const Reviewing *)view->state)->platform) {
         page_addf(page, STYLE_WARNING,
                   "Its node kinds have platform names, so installing it gives it platform scope.");
         page_gap(page);
     }
     review_write(view->main->reply, REVIEW_IN_FULL, page);
+}
+
+static bool is_installed(View *view) {
+    if (names_a_bundle(view))
+        return true;
+    const Review *review = view->main->reply;
+    const Bundle *bundle = view_about(view, review->name);
+    return bundle && !view->about->error && bundle->state != BUNDLE_TAMPERED &&
+           strcmp(bundle->digest, review->digest) == 0;
 }
 
 static void status(View *view, Line *line) {
@@ -55,7 +68,7 @@ static Outcome install(View *view, G_GNUC_UNUSED const void *item) {
     const Review *review = view->main->reply;
     if (!review)
         return outcome_notice("There is no review to consent to.");
-    if (is_installed(view))
+    if (names_a_bundle(view))
         return OUTCOME_PROMPT_FOR("review");
     if (!review->installable)
         return outcome_notice("It has a violation, and nothing overrides that.");
@@ -76,9 +89,10 @@ static const Verb verbs[] = {
     {0},
 };
 
-// It listens to no topic: the bytes under review change only when the operator refreshes.
+// The review listens to no topic: the bytes under review change only when the operator refreshes.
 static const ViewOps ops = {
     .source = {.ask = ask, .arrived = arrived},
+    .about = {.ask = ask_about_bundle, .topics = ON(TOPIC_POLICY)},
     .state_size = sizeof(Reviewing),
     .write = write_review,
     .status = status,

@@ -40,7 +40,7 @@ static void empty(G_GNUC_UNUSED View *view, Page *page) {
 }
 
 static Outcome run(G_GNUC_UNUSED View *view, const void *item) {
-    return OUTCOME_PROMPT_FOR("run", ((const Pipeline *)item)->name);
+    return OUTCOME_PROMPT_FOR("run", "--pipeline", ((const Pipeline *)item)->name);
 }
 
 static Outcome add(G_GNUC_UNUSED View *view, G_GNUC_UNUSED const void *item) {

@@ -67,7 +67,10 @@ static void write_change(const Preview *preview, const PreviewLine *change, Page
         line_add(line, preview->widens ? STYLE_WARNING : STYLE_STRONG,
                  or_else(change->after, "(none)"));
     } else {
-        line_add(line, STYLE_STRONG, change->summary);
+        // The deadline follows in local time.
+        const char *deadline = change->until ? g_strrstr(change->summary, ", until ") : NULL;
+        line_addf(line, STYLE_STRONG, "%.*s",
+                  deadline ? (int)(deadline - change->summary) : G_MAXINT, change->summary);
     }
     if (change->until) {
         line_add(line, STYLE_ACCENT, "  until ");
@@ -161,11 +164,11 @@ static void write_replay(const Replay *replay, Page *page) {
     for (size_t i = 0; i < MIN(replay->hosts.count, MOST_REPLAYED_HOSTS); i++) {
         const ReplayHost *host = &replay->hosts.items[i];
         line = line_new();
-        line_addf(line, STYLE_DIM, "%s %s: %s", text_count(host->count).text,
-                  host->becomes == BECOMES_ADMITTED ? "admitted" : "refused",
-                  or_else(host->bundle, "(project)"));
+        line_add(line, STYLE_DIM, or_else(host->bundle, "(project)"));
         if (*host->host)
             line_addf(line, STYLE_DIM, " %s %s", glyphs()->arrow, host->host);
+        line_addf(line, STYLE_DIM, ": %s %s", text_count(host->count).text,
+                  host->becomes == BECOMES_ADMITTED ? "admitted" : "refused");
         page_field(page, NULL, line);
     }
     if (replay->hosts.count > MOST_REPLAYED_HOSTS)

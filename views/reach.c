@@ -8,9 +8,9 @@ typedef enum { PART_HOST, PART_GRANT, PART_CAPABILITY, PART_NODE } PartKind;
 typedef struct {
     PartKind kind;
     const char *what, *name;
+    const Grant *grant; // for a host, only where the operator named that very host
     union {
         const HostUse *use;
-        const Grant *grant;
         Capability capability;
         const Node *node;
     };
@@ -50,19 +50,31 @@ static void add_part(GArray *parts, Part part) {
     g_array_append_val(parts, part);
 }
 
+static void add_hosts_and_grants(GArray *parts, const Bundle *bundle) {
+    g_autoptr(GHashTable) unlisted = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; i < bundle->grants.count; i++)
+        if (is_host_rule(&bundle->grants.items[i]))
+            g_hash_table_insert(unlisted, (char *)bundle->grants.items[i].value,
+                                (void *)&bundle->grants.items[i]);
+    for (size_t i = 0; i < bundle->host_use.count; i++) {
+        const HostUse *use = &bundle->host_use.items[i];
+        add_part(parts, (Part){PART_HOST, "host", use->host,
+                               g_hash_table_lookup(unlisted, use->host), .use = use});
+        g_hash_table_remove(unlisted, use->host);
+    }
+    for (size_t i = 0; i < bundle->grants.count; i++) {
+        const Grant *grant = &bundle->grants.items[i];
+        if (is_host_rule(grant) ? g_hash_table_contains(unlisted, grant->value)
+                                : !is_withholding(grant))
+            add_part(parts, (Part){PART_GRANT, grant->kind, grant->value, grant});
+    }
+}
+
 static void arrived(Source *source) {
     const Bundle *bundle = source->reply;
     GArray *parts = ((Reach *)source->view->state)->parts;
     g_array_set_size(parts, 0);
-    for (size_t i = 0; i < bundle->host_use.count; i++) {
-        const HostUse *use = &bundle->host_use.items[i];
-        add_part(parts, (Part){PART_HOST, "host", use->host, .use = use});
-    }
-    for (size_t i = 0; i < bundle->grants.count; i++) {
-        const Grant *grant = &bundle->grants.items[i];
-        if (strcmp(grant->kind, "host") != 0)
-            add_part(parts, (Part){PART_GRANT, grant->kind, grant->value, .grant = grant});
-    }
+    add_hosts_and_grants(parts, bundle);
     for (Capability each = 0; each < CAPABILITY_COUNT; each++)
         if (bundle->capabilities.has[each] || bundle->withheld.has[each])
             add_part(parts, (Part){PART_CAPABILITY, "capability", capability_title(each),
@@ -92,15 +104,12 @@ static void cells(View *view, const void *item, Cells *row) {
     line_add(row->cell[NAME], STYLE_STRONG, part->name);
     switch (part->kind) {
     case PART_HOST:
-        add_host_standing(row->cell[STANDING], bundle_of(view), part->use);
+        add_host_standing(row->cell[STANDING], bundle_of(view), part->use, part->grant);
         add_host_traffic(row->cell[USE], part->use);
         row->rank[USE] = -(double)(part->use->calls + part->use->refused);
         break;
     case PART_GRANT:
-        line_add(row->cell[STANDING], STYLE_ACCENT,
-                 part->grant->effect == EFFECT_GRANT ? "granted" : "denied");
-        if (part->grant->expires)
-            add_countdown(row->cell[USE], part->grant->expires);
+        add_rule_standing(row->cell[STANDING], part->grant);
         break;
     case PART_CAPABILITY:
         add_capability_standing(row->cell[STANDING], view, bundle_of(view), part->capability);
@@ -118,8 +127,8 @@ static void cells(View *view, const void *item, Cells *row) {
 static void write_host(const HostUse *use, Page *page) {
     static const char *const sentences[] = {
         [HOST_DECLARED] = "The author declared this host, and it was part of the consent.",
-        [HOST_GRANTED] = "An operator granted this host. The author did not declare it.",
-        [HOST_DENIED] = "An operator denied this host, whatever the author declared.",
+        [HOST_GRANTED] = "An operator's grant covers this host. The author did not declare it.",
+        [HOST_DENIED] = "An operator's denial covers this host, whatever the author declared.",
         [HOST_UNDECLARED] = "The author did not declare this host.",
     };
     page_addf(page, STYLE_PLAIN, "%s", sentences[use->standing]);
@@ -154,6 +163,7 @@ static void detail(View *view, const void *item, Page *page) {
                   view->subject, part->what, part->name);
         break;
     case PART_CAPABILITY:
+        page_addf(page, STYLE_PLAIN, "It %s.", capability_meaning(part->capability));
         write_reason_tree(bundle_of(view)->reasons, part->capability, view->subject, page);
         break;
     case PART_NODE:
@@ -168,6 +178,12 @@ static void banner(View *view, Page *page, G_GNUC_UNUSED int max_lines) {
     bundle_write_state(bundle, page);
 }
 
+static void status(View *view, Line *line) {
+    add_counted(line, STYLE_DIM, (int64_t)bundle_of(view)->hosts.count, "declared host");
+    add_separator(line);
+    add_counted(line, STYLE_DIM, (int64_t)bundle_of(view)->grants.count, "operator's rule");
+}
+
 static void empty(G_GNUC_UNUSED View *view, Page *page) {
     page_addf(page, STYLE_STRONG, "It has no host, no capability and no node.");
 }
@@ -179,31 +195,32 @@ static Change change_to(const View *view, ChangeOp op, const Part *part) {
 }
 
 static bool is_operators(const View *view, const Part *part) {
-    if (part->kind == PART_HOST)
-        return part->use->standing == HOST_GRANTED || part->use->standing == HOST_DENIED;
-    if (part->kind == PART_CAPABILITY)
-        return bundle_of(view)->withheld.has[part->capability];
-    return part->kind == PART_GRANT;
+    return part->kind == PART_CAPABILITY ? bundle_of(view)->withheld.has[part->capability]
+                                         : part->grant != NULL;
 }
 
 static Outcome revoke_rule(View *view, const void *item) {
     if (!is_operators(view, item))
-        return outcome_notice(
-            "Only an operator's own grant, denial or withholding can be revoked.");
+        return outcome_notice("No grant, denial or withholding names just this.");
     Change change = change_to(view, CHANGE_REVOKE, item);
     return outcome_stage(&change);
 }
 
+// By the operator's own rule, which can be lifted.
+static bool is_shut(const View *view, const Part *part) {
+    return part->grant ? part->grant->effect == EFFECT_DENY : is_operators(view, part);
+}
+
 static Outcome allow(View *view, const void *item) {
     const Part *part = item;
-    if (part->kind == PART_HOST && part->use->standing == HOST_UNDECLARED) {
-        Change change = change_to(view, CHANGE_GRANT, part);
-        return outcome_stage(&change);
-    }
-    bool blocked = part->kind == PART_HOST
-                       ? part->use->standing == HOST_DENIED
-                       : part->kind == PART_CAPABILITY && is_operators(view, part);
-    return blocked ? revoke_rule(view, part) : outcome_notice("That is allowed already.");
+    if (is_shut(view, part))
+        return revoke_rule(view, part);
+    if (part->kind == PART_HOST && part->use->standing == HOST_DENIED)
+        return outcome_notice("A wider denial covers it, and beats any grant. Revoke that first.");
+    if (part->kind != PART_HOST || part->use->standing != HOST_UNDECLARED)
+        return outcome_notice("That is allowed already.");
+    Change change = change_to(view, CHANGE_GRANT, part);
+    return outcome_stage(&change);
 }
 
 static Outcome allow_for_a_time(View *view, const void *item) {
@@ -220,7 +237,8 @@ static Outcome forbid(View *view, const void *item) {
     if (part->kind == PART_NODE)
         return outcome_notice("Select a host to deny, or a capability to withhold.");
     if (part->kind == PART_GRANT)
-        return revoke_rule(view, part);
+        return part->grant->effect == EFFECT_GRANT ? revoke_rule(view, part)
+                                                   : outcome_notice("That is denied already.");
     Change change = change_to(view, part->kind == PART_HOST ? CHANGE_DENY : CHANGE_WITHHOLD, part);
     return outcome_stage(&change);
 }
@@ -276,6 +294,7 @@ static const ViewOps ops = {
     .detail = detail,
     .banner = banner,
     .empty = empty,
+    .status = status,
 };
 
 const ViewClass bundle_view = {"bundle",

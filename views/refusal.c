@@ -4,26 +4,38 @@
 
 #include "views/render.h"
 
-const char *refusal_reason(const char *code) {
-    static const Pair reasons[] = {
-        {"FW_EGRESS_UNDECLARED_HOST", "undeclared host"},
-        {"FW_EGRESS_UNCHECKED_NODE", "unchecked node"},
-        {"FW_EGRESS_DENIED", "private address"},
-        {"FW_EGRESS_CREDENTIAL_HOST", "credential host"},
-        {"FW_EGRESS_URL_INVALID", "invalid URL"},
-        {"capability_denied", "capability"},
-        {"bundle_suspended", "suspended"},
-        {"digest_mismatch", "digest mismatch"},
-        {"sandbox_denied", "sandbox"},
-        {"path_denied", "path"},
-        {"limit_exceeded", "limit exceeded"},
-        {"proxy_bypassed", "bypass of proxy"},
-        {"server_name_mismatch", "SNI mismatch"},
+typedef struct {
+    const char *code, *word, *phrase;
+} Wording;
+
+static Wording wording_of(const char *code) {
+    static const Wording wordings[] = {
+        {"FW_EGRESS_UNDECLARED_HOST", "undeclared", "undeclared host"},
+        {"FW_EGRESS_UNCHECKED_NODE", "unchecked", "unchecked node"},
+        {"FW_EGRESS_DENIED", "private", "private address"},
+        {"FW_EGRESS_CREDENTIAL_HOST", "credential", "not the credential's host"},
+        {"FW_EGRESS_URL_INVALID", "invalid", "invalid URL"},
+        {"capability_denied", "capability", "capability not allowed"},
+        {"bundle_suspended", "suspended", "bundle suspended"},
+        {"digest_mismatch", "digest", "bytes changed since consent"},
+        {"sandbox_denied", "sandbox", "closed in the sandbox"},
+        {"path_denied", "path", "path out of bounds"},
+        {"limit_exceeded", "limit", "limit exceeded"},
+        {"proxy_bypassed", "bypass", "proxy ignored"},
+        {"server_name_mismatch", "sni", "wrong TLS server name"},
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(reasons); i++)
-        if (strcmp(reasons[i].name, code) == 0)
-            return reasons[i].value;
-    return code;
+    for (size_t i = 0; i < G_N_ELEMENTS(wordings); i++)
+        if (strcmp(wordings[i].code, code) == 0)
+            return wordings[i];
+    return (Wording){code, code, code};
+}
+
+const char *refusal_word(const char *code) {
+    return wording_of(code).word;
+}
+
+const char *refusal_reason(const char *code) {
+    return wording_of(code).phrase;
 }
 
 void add_refused_caller(Line *line, const Refusal *refusal) {
@@ -49,7 +61,7 @@ Line *refusal_line(const Refusal *refusal) {
     add_refused_caller(line, refusal);
     line_addf(line, STYLE_PLAIN, "  %s  ", or_else(refusal->node, "-"));
     add_refused_target(line, refusal);
-    line_addf(line, STYLE_DANGER, "  %s", refusal_reason(refusal->code));
+    line_addf(line, STYLE_DANGER, "  %s", refusal_word(refusal->code));
     line_addf(line, STYLE_DIM, "  %s", refusal->message);
     if (refusal->reported)
         line_add(line, STYLE_WARNING, "  (reported, not verified)");
@@ -84,9 +96,12 @@ static Line *caller_line(const Refusal *refusal) {
 }
 
 static void explain_fix(const Refusal *refusal, Page *page) {
-    page_field_changes(page, "Fix", refusal->changes);
-    page_field_list(page, "Needs", STYLE_PLAIN, refusal->steps);
-    if (refusal->changes.count == 0 && refusal->steps.count == 0)
+    for (size_t i = 0; i < refusal->steps.count; i++) {
+        const char *step = refusal->steps.items[i];
+        page_field_text(page, i == 0 ? "Fix" : NULL,
+                        g_str_has_prefix(step, "cordon ") ? STYLE_ACCENT : STYLE_PLAIN, step);
+    }
+    if (refusal->steps.count == 0)
         page_field_text(page, "Fix", STYLE_DIM, "nothing to change in today's policy");
 }
 
@@ -114,7 +129,7 @@ void refusal_explain(const Refusal *refusal, Page *page) {
 
 static Outcome no_fix(const Refusal *refusal) {
     if (refusal->steps.count > 0)
-        return outcome_notice("No change here fixes it: %s", refusal->steps.items[0]);
+        return outcome_notice("There is nothing to stage: %s", refusal->steps.items[0]);
     return outcome_notice("There is nothing to change in today's policy.");
 }
 

@@ -3,7 +3,8 @@
 
 #include "views/ops.h"
 
-// A code in a few plain words. The first is the word that `code:` filters by.
+// A code as the one word that `code:` filters by, and as a phrase.
+const char *refusal_word(const char *code);
 const char *refusal_reason(const char *code);
 // Who asked: the bundle, or the project's own code.
 void add_refused_caller(Line *line, const Refusal *refusal);

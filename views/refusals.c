@@ -10,9 +10,9 @@ static const Column columns[] = {
     [TIME] = {"TIME"},
     [BUNDLE] = {"BUNDLE", .min_width = 11},
     [NODE] = {"NODE", .min_width = 5},
-    [HOST] = {"HOST", CELL_DOTTED, .min_width = 18},
-    [REASON] = {"REASON", .min_width = 15},
-    [REFUSED_BY] = {"REFUSED BY", .min_width = 11, .optional = 1},
+    [HOST] = {"HOST", CELL_DOTTED, .min_width = 20},
+    [REASON] = {"REASON", .min_width = 10},
+    [REFUSED_BY] = {"REFUSED BY", .min_width = 10, .optional = 1},
     {0},
 };
 
@@ -26,7 +26,7 @@ static void cells(G_GNUC_UNUSED View *view, const void *item, Cells *row) {
     add_refused_caller(row->cell[BUNDLE], refusal);
     line_add(row->cell[NODE], STYLE_PLAIN, refusal->node);
     add_refused_target(row->cell[HOST], refusal);
-    line_add(row->cell[REASON], STYLE_DANGER, refusal_reason(refusal->code));
+    line_add(row->cell[REASON], STYLE_DANGER, refusal_word(refusal->code));
     if (refusal->reported)
         line_add(row->cell[REFUSED_BY], STYLE_WARNING, "(reported) ");
     add_list(row->cell[REFUSED_BY], STYLE_PLAIN, refusal->refused_by);

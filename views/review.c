@@ -14,7 +14,7 @@ static void write_section(Page *page, const char *title, Style style, Strings it
         page_bullet(page, style, items.items[i]);
 }
 
-static void write_verdict(const Review *review, Page *page) {
+static void write_title(const Review *review, Page *page) {
     Line *title = line_new();
     line_addf(title, STYLE_HEADING, "%s %s", review->name, review->version);
     if (review->upgrade)
@@ -22,6 +22,9 @@ static void write_verdict(const Review *review, Page *page) {
     if (*review->title && strcmp(review->title, review->name) != 0)
         line_addf(title, STYLE_DIM, "%s%s", glyphs()->separator, review->title);
     page_title(page, title);
+}
+
+void review_write_verdict(const Review *review, Page *page) {
     page_addf(page, STYLE_STRONG, "%s", review->verdict);
     write_section(page, "It cannot be installed", STYLE_DANGER, review->violations);
     write_section(page, "Unusual", STYLE_WARNING, review->unusual);
@@ -96,18 +99,11 @@ static void write_program(const Program *program, Page *page) {
 
 static void write_capability(const Review *review, Capability capability, ReviewDepth depth,
                              Page *page) {
-    static const char *const meanings[CAPABILITY_COUNT] = {
-        [CAPABILITY_NETWORK] = "makes requests to other machines",
-        [CAPABILITY_FILESYSTEM] = "may read or write files",
-        [CAPABILITY_DATABASE] = "reads or writes stored data",
-        [CAPABILITY_CREDENTIAL] = "may use a stored credential",
-        [CAPABILITY_PROCESS] = "runs code",
-    };
     Line *line = line_new();
     if (depth == REVIEW_FOR_CONSENT)
         add_first_reason(line, review->reasons, capability, review->name);
     if (line->width == 0)
-        line_add(line, STYLE_PLAIN, meanings[capability]);
+        line_add(line, STYLE_PLAIN, capability_meaning(capability));
     Line *label = line_of(STYLE_STRONG, capability_title(capability));
     line_pad(label, page->label_width);
     page_hang(page, label, line);
@@ -180,7 +176,8 @@ static void write_package(const Review *review, ReviewDepth depth, Page *page) {
 }
 
 void review_write(const Review *review, ReviewDepth depth, Page *page) {
-    write_verdict(review, page);
+    write_title(review, page);
+    review_write_verdict(review, page);
     if (review->upgrade)
         write_upgrade(review, page);
     write_reach(review, page);

@@ -8,6 +8,8 @@ typedef enum {
     REVIEW_IN_FULL,
 } ReviewDepth;
 
+// Only the verdict, with the violations and what is unusual.
+void review_write_verdict(const Review *review, Page *page);
 void review_write(const Review *review, ReviewDepth depth, Page *page);
 
 // A view of this review's scripts and files. It fetches nothing, so what it shows belongs to the

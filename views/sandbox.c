@@ -3,20 +3,16 @@
 
 #include "views/ops.h"
 
-enum { KEY, DEFAULT, PLATFORM, PROJECT, EFFECTIVE, NOTE };
+enum { KEY, DEFAULT, PLATFORM, PROJECT, EFFECTIVE };
 
 static const Column columns[] = {
-    [KEY] = {"KEY", CELL_DOTTED, .min_width = 22},
-    [DEFAULT] = {"DEFAULT", .min_width = 7},
-    [PLATFORM] = {"PLATFORM", .min_width = 8},
-    [PROJECT] = {"PROJECT", .min_width = 7},
-    [EFFECTIVE] = {"EFFECTIVE", .min_width = 9},
-    [NOTE] = {"NOTE", .min_width = 7, .optional = 1},
-    {0},
+    [KEY] = {"KEY", CELL_DOTTED, .min_width = 28}, [DEFAULT] = {"DEFAULT", .min_width = 9},
+    [PLATFORM] = {"PLATFORM", .min_width = 8},     [PROJECT] = {"PROJECT", .min_width = 9},
+    [EFFECTIVE] = {"EFFECTIVE", .min_width = 15},  {0},
 };
 
 // A list may be long, and the details show all of it.
-enum { WIDEST_VALUE = 18 };
+enum { WIDEST_VALUE = 15 };
 
 static void arrived(Source *source) {
     VIEW_SET_LIST(source->view, ((const Patch *)source->reply)->keys);
@@ -43,16 +39,23 @@ static const Change *staged_change(const View *view, const PatchKey *key, size_t
     return view_staged(view, &(Change){CHANGE_PATCH_SET, .key = key->key}, index);
 }
 
-static void add_note(Line *line, const View *view, const PatchKey *key) {
+static void add_note(Line *line, const PatchKey *key) {
+    if (key->expires) {
+        line_add(line, STYLE_PLAIN, "  ");
+        add_countdown(line, key->expires);
+    } else if (key->inert) {
+        line_add(line, STYLE_DIM, "  inert");
+    } else if (key->widened) {
+        line_add(line, STYLE_DANGER, "  widened");
+    }
+}
+
+static void add_project_value(Line *line, const View *view, const PatchKey *key) {
     const Change *staged = staged_change(view, key, NULL);
     if (staged)
-        line_addf(line, STYLE_ACCENT, "%s %s", glyphs()->arrow, or_else(staged->value, "unset"));
-    else if (key->expires)
-        add_countdown(line, key->expires);
-    else if (key->inert)
-        line_add(line, STYLE_DIM, "inert");
-    else if (key->widened)
-        line_add(line, STYLE_DANGER, "widened");
+        line_addf(line, STYLE_WARNING, "%s %s", glyphs()->arrow, or_else(staged->value, "unset"));
+    else
+        add_value(line, STYLE_ACCENT, key->project);
 }
 
 static void cells(View *view, const void *item, Cells *row) {
@@ -62,14 +65,14 @@ static void cells(View *view, const void *item, Cells *row) {
     line_add(row->cell[KEY], key->project ? STYLE_STRONG : STYLE_PLAIN, last_part);
     add_value(row->cell[DEFAULT], STYLE_DIM, key->default_value);
     add_value(row->cell[PLATFORM], STYLE_PLAIN, key->platform);
-    add_value(row->cell[PROJECT], STYLE_ACCENT, key->project);
+    add_project_value(row->cell[PROJECT], view, key);
     add_value(row->cell[EFFECTIVE], effective_style(key), key->effective);
-    add_note(row->cell[NOTE], view, key);
+    for (int column = DEFAULT; column <= EFFECTIVE && !view->printed; column++)
+        line_clip(row->cell[column], WIDEST_VALUE);
+    add_note(row->cell[EFFECTIVE], key);
     row->rank[PLATFORM] = !key->platform;
     row->rank[PROJECT] = !key->project;
-    row->rank[NOTE] = row->cell[NOTE]->width == 0;
-    for (int column = DEFAULT; column <= NOTE && !view->printed; column++)
-        line_clip(row->cell[column], WIDEST_VALUE);
+    row->rank[EFFECTIVE] = !key->widened;
 }
 
 static void write_layer(Page *page, const char *label, const char *value) {
@@ -156,12 +159,29 @@ static Outcome unset(G_GNUC_UNUSED View *view, const void *item) {
                         : outcome_notice("This project does not set %s.", key->key);
 }
 
+// With the staged values, so that a patch can be drafted for a project that cordon cannot change.
+static Outcome export_patch(View *view, G_GNUC_UNUSED const void *item) {
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add_many(words, "patch", "export", NULL);
+    for (guint i = 0; i < view->items->len; i++) {
+        const Change *staged = staged_change(view, view->items->pdata[i], NULL);
+        if (staged && staged->value) {
+            g_autofree char *setting = g_strjoin("=", staged->key, staged->value, NULL);
+            g_strv_builder_add_many(words, "--set", setting, NULL);
+        }
+    }
+    g_auto(GStrv) command = g_strv_builder_end(words);
+    return outcome_prompt((const char *const *)command);
+}
+
 static const Verb verbs[] = {
     {"toggle", "toggle", "Stage the opposite value, or take that back", toggle, .changes = true},
     {"open", "edit", "Edit the value", edit, .changes = true},
     {"remove", "inherit", "Stage unsetting it, so that it inherits", unset, .changes = true},
     {"fix-for", NULL, "Toggle it for ten minutes; again for longer", toggle_for_a_time,
      .changes = true},
+    {"export", NULL, "Export the patch, with the values that are staged", export_patch,
+     .without_row = true},
     UNDO_VERB("undo"),
     {0},
 };

@@ -127,6 +127,13 @@ static void detail(View *view, const void *item, Page *page) {
                   ((const Review *)view->main->reply)->digest);
 }
 
+static void status(View *view, Line *line) {
+    const Review *review = view->main->reply;
+    add_counted(line, STYLE_DIM, (int64_t)review->scripts.count, "script");
+    add_separator(line);
+    add_counted(line, STYLE_DIM, (int64_t)review->files.count, "file");
+}
+
 static Outcome open_script(View *view, const void *item) {
     const Entry *entry = item;
     if (!entry->script)
@@ -150,6 +157,7 @@ static const ViewOps ops = {
     .id = name_of,
     .cells = cells,
     .detail = detail,
+    .status = status,
 };
 
 static const ViewClass scripts_view = {

@@ -68,6 +68,7 @@ View *view_new(const ViewClass *class, const ViewHost *host, const char *subject
     if (view->ops->columns)
         table_init(&view->table, view->ops->columns);
     view->main = view_add_source(view, &view->ops->source);
+    view->about = view_add_source(view, &view->ops->about);
     if (view->ops->open)
         view->ops->open(view);
     return view;
@@ -95,6 +96,7 @@ void view_close(View *view) {
     g_ptr_array_unref(view->items);
     page_free(view->document);
     g_free(view->state);
+    g_free(view->about_key);
     g_free(view->subject);
     g_free(view->filter);
     g_free(view);
@@ -142,6 +144,8 @@ void view_refresh(View *view) {
         view->ops->refresh(view);
     else if (can_fetch(view))
         source_restart(view->main);
+    if (view->about_key)
+        source_fetch(view->about);
 }
 
 void view_notify(View *view, Topic topic) {
@@ -152,6 +156,18 @@ void view_notify(View *view, Topic topic) {
         view->ops->notify(view, topic);
     else
         source_notify(view->main, topic);
+    if (view->about_key)
+        source_notify(view->about, topic);
+}
+
+const void *view_about(View *view, const char *key) {
+    if (g_strcmp0(view->about_key, key) != 0) {
+        g_free(view->about_key);
+        view->about_key = g_strdup(key);
+        source_reset(view->about);
+        source_fetch(view->about);
+    }
+    return view->about->reply;
 }
 
 bool view_is_loading(const View *view) {

@@ -16,7 +16,7 @@ typedef enum {
     OUTCOME_OPEN,    // open `view` on `subject`, with the filter `text` if there is one
     OUTCOME_PUSH,    // show `child`, which is open already, on top of this view; steal it
     OUTCOME_APPLY,   // preview `changes` now, ask, and apply
-    OUTCOME_STAGE,   // add `changes` to the staged ones
+    OUTCOME_STAGE,   // add `changes` to the staged ones, and show `text` if there is any
     OUTCOME_UNSTAGE, // drop the staged change at `index`
     OUTCOME_PROMPT,  // open the command prompt with `text` typed
     OUTCOME_PROJECT, // switch to the project `subject`

@@ -27,7 +27,7 @@ static void without_utf8_everything_is_ascii(void **state) {
     g_autoptr(Line) line = line_of(STYLE_PLAIN, "é");
     add_separator(line);
     add_sparkline(line, (Counts){(const int64_t[]){0, 1, 8}, 3}, 3);
-    assert_line(line, "\\u00e9 |  _#");
+    assert_line(line, "\\u00e9 | ._#");
     in_utf8(state);
 }
 
@@ -100,7 +100,7 @@ static void a_table_clips_first_and_then_leaves_columns_out(G_GNUC_UNUSED void *
 static void one_refusal_shows_beside_a_million(G_GNUC_UNUSED void **state) {
     g_autoptr(Line) line = line_new();
     add_sparkline(line, (Counts){(const int64_t[]){1, 0, 0, 0, 500000, 500000}, 6}, 3);
-    assert_line(line, "▁ █");
+    assert_line(line, "▁·█");
 }
 
 static void large_counts_fit_four_cells(G_GNUC_UNUSED void **state) {

@@ -1,0 +1,217 @@
+// What each view says, and what its keys stage.
+#include "tests/support/bundle.h"
+#include "tests/support/screen.h"
+
+#define CALL_INNER "{`kind`:`x.inner.job.run`,`config`:{`url`:`{{ input.function.url }}`}}"
+
+static void install_crm(TestEngine *engine) {
+    bundle_install(engine, &(BundleSketch){"crm", .hosts = "api.crm.test", .nodes = NODE_FETCH});
+}
+
+static void refuse(TestEngine *engine, const char *bundle, const char *host) {
+    assert_exit(cordon(engine, "run x.%s.job.run --config '{`url`:`http://%s/`}'", bundle, host),
+                3);
+}
+
+static void every_empty_view_says_why_and_what_to_do(void **state) {
+    static const struct {
+        const char *view, *reason, *advice;
+    } views[] = {
+        {"refusals", "No refusals.", "run KIND"},
+        {"bundles", "No bundles are installed", "install PATH"},
+        {"inbox", "No package is waiting", "review PATH"},
+        {"history", "Nothing has been changed", "will be listed here"},
+        {"credentials", "No credentials are stored", "credential set ID"},
+        {"pipelines", "no pipelines of its own", "pipeline add FILE"},
+        {"schedules", "Nothing is scheduled", "schedule add KIND"},
+        {"running", "No program is running", "cordon exec NAME"},
+        {"peers", "Nobody is paired", "cordon pair"},
+    };
+    g_autoptr(Screen) screen = screen_start_console(*state, NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(views); i++) {
+        g_autofree char *command = g_strconcat("view ", views[i].view, NULL);
+        screen_command(screen, command);
+        screen_wait_for(screen, views[i].reason);
+        screen_wait_for(screen, views[i].advice);
+    }
+}
+
+static void a_bundle_shows_how_it_uses_each_host_and_capability(void **state) {
+    TestEngine *engine = *state;
+    install_crm(engine);
+    refuse(engine, "crm", "evil.test");
+    assert_exit(cordon(engine, "grant crm host extra.test --for 2h --yes"), 0);
+    g_autoptr(Screen) screen = screen_start_console(engine, NULL);
+    screen_wait_for_pattern(screen, "> crm +1\\.0\\.0 +● +● +· +● +· +api\\.crm\\.test \\+1 grant");
+    screen_wait_for_pattern(screen, "Hosts +evil\\.test +REFUSED +1 refused");
+    screen_wait_for_pattern(screen, "api\\.crm\\.test +declared +never used");
+    screen_wait_for_pattern(screen, "extra\\.test +granted, (2h|1h59m) left +never used");
+    screen_wait_for_pattern(screen, "Network +enforced +main > n1 \\(http\\.response\\.fetch\\)");
+    screen_wait_for_pattern(screen, "Run +cordon run x\\.crm\\.job\\.run");
+}
+
+static void a_bundles_rows_deny_withhold_and_give_back(void **state) {
+    TestEngine *engine = *state;
+    install_crm(engine);
+    g_autoptr(Screen) screen = screen_start_console(engine, NULL);
+    screen_wait_for(screen, "> crm");
+    screen_type(screen, PRESS_ENTER);
+    screen_wait_for_pattern(screen, "> host +api\\.crm\\.test +declared");
+    screen_type(screen, "xjxc");
+    screen_confirm(screen, NULL);
+    screen_wait_for_pattern(screen, "host +api\\.crm\\.test +denied");
+    screen_wait_for_pattern(screen, "> capability +Network +withheld");
+    assert_json(api_get(engine, "/v1/bundle?name=crm")->json, "{`withheld`:[`network`]}");
+
+    screen_type(screen, "fkfc");
+    screen_confirm(screen, "crm");
+    screen_wait_for_pattern(screen, "> host +api\\.crm\\.test +declared");
+    assert_json(api_get(engine, "/v1/bundle?name=crm")->json, "{`withheld`:[],`grants`:[]}");
+}
+
+static void consent_to_any_host_is_spelled_out_and_can_be_revoked(void **state) {
+    TestEngine *engine = *state;
+    const char *path = bundle_write(&(BundleSketch){"feed", .nodes = NODE_FETCH});
+    assert_exit(cordon(engine, "install %s --any-host --yes", path), 0);
+    g_autoptr(Screen) screen = screen_start_console(engine, NULL);
+    screen_wait_for_pattern(screen, "> feed .* ANY PUBLIC HOST ");
+    screen_type(screen, PRESS_ENTER);
+    screen_wait_for_pattern(screen, "> host +\\* +granted");
+    screen_type(screen, "dc");
+    screen_wait_for(screen, "any-host closes");
+    screen_confirm(screen, NULL);
+    screen_wait_until_gone(screen, "granted");
+    screen_type(screen, "q");
+    screen_wait_for(screen, "it declares none, so it reaches only what you grant");
+}
+
+static void install_nested(TestEngine *engine) {
+    bundle_install(engine, &(BundleSketch){"inner", .hosts = "a.test", .nodes = NODE_FETCH});
+    bundle_install(engine, &(BundleSketch){"outer", .hosts = "b.test", .nodes = CALL_INNER});
+}
+
+static void one_key_stages_the_fix_for_every_layer_that_refused(void **state) {
+    TestEngine *engine = *state;
+    install_nested(engine);
+    refuse(engine, "outer", "c.test");
+    g_autoptr(Screen) screen = screen_start_console(engine, NULL);
+    screen_type(screen, "2");
+    screen_wait_for_pattern(screen, "Caller +outer > inner, node n1");
+    screen_type(screen, "fc");
+    screen_wait_for(screen, "• grant inner host c.test  until undone");
+    screen_wait_for(screen, "• grant outer host c.test  until undone");
+}
+
+static void the_capability_tree_goes_on_into_nested_bundles(void **state) {
+    TestEngine *engine = *state;
+    install_nested(engine);
+    g_autoptr(Screen) screen = screen_start_console(engine, &(ScreenOptions){.rows = 50});
+    screen_wait_for(screen, "outer");
+    screen_type(screen, "jv");
+    screen_wait_for_pattern(screen, "Network +makes requests.*\n"
+                                    " +└ main > n1 \\(x\\.inner\\.job\\.run\\)\n"
+                                    " +└ inner: main > n1 \\(http\\.response\\.fetch\\)");
+}
+
+static void groups_step_through_their_kinds_and_open_their_rows(void **state) {
+    TestEngine *engine = *state;
+    install_crm(engine);
+    refuse(engine, "crm", "twice.test");
+    refuse(engine, "crm", "twice.test");
+    refuse(engine, "crm", "once.test");
+    g_autoptr(Screen) screen = screen_start_console(engine, NULL);
+    screen_type(screen, "2ooo");
+    screen_wait_for(screen, "3 refusals by host");
+    screen_wait_for_pattern(screen, "> +2 +twice\\.test .*\n +1 +once\\.test");
+    screen_type(screen, PRESS_ENTER);
+    screen_wait_for(screen, "following · 2 refusals");
+    assert_lacks(screen_text(screen), "once.test");
+    screen_type(screen, "qo");
+    screen_wait_for_pattern(screen, "> +3 +undeclared host");
+}
+
+static void a_toggle_shows_as_staged_and_can_be_taken_back(void **state) {
+    g_autoptr(Screen) screen = screen_start_console(*state, NULL);
+    screen_type(screen, "4/allowtimers" PRESS_ENTER);
+    screen_wait_for(screen, "> dangerZone.allowTimers");
+    screen_type(screen, " ");
+    screen_wait_for_pattern(screen, "allowTimers +off +- +→ on +off");
+    screen_type(screen, " ");
+    screen_wait_until_gone(screen, "staged");
+    screen_type(screen, "tt");
+    screen_wait_for(screen, "1 staged: patch set dangerZone.allowTimers on --for 1h");
+    screen_type(screen, "c");
+    screen_confirm(screen, "allowTimers");
+    screen_wait_for_pattern(screen, "allowTimers +off +- +on +on +(1h|59m\\d+s) left");
+    screen_type(screen, " ");
+    screen_wait_for(screen, "patch unset dangerZone.allowTimers");
+}
+
+static void probing_marks_each_boundary(void **state) {
+    g_autoptr(Screen) screen = screen_start_console(*state, NULL);
+    screen_type(screen, "3");
+    screen_wait_for_pattern(screen, "closed +ceiling");
+    screen_type(screen, "p");
+    screen_wait_for_pattern(screen, "closed +ceiling .*held");
+    screen_wait_for_pattern(screen, "\\d+ held, 0 breached");
+}
+
+static void a_package_dropped_into_the_inbox_is_offered_with_its_verdict(void **state) {
+    TestEngine *engine = *state;
+    const char *path =
+        bundle_write(&(BundleSketch){"geo", .hosts = "geo.test", .nodes = NODE_FETCH});
+    g_autoptr(Screen) screen = screen_start_console(engine, NULL);
+    const json_t *inbox = api_get(engine, "/v1/inbox")->json;
+    g_autofree char *dropped = g_build_filename(json_member_text(inbox, "folder"), "geo", NULL);
+    assert_int_equal(rename(path, dropped), 0);
+
+    screen_wait_for(screen, "1 to review");
+    screen_type(screen, "i");
+    screen_wait_for_pattern(screen, "> geo +1\\.0\\.0 +new");
+    screen_wait_for(screen, "geo can reach geo.test");
+}
+
+static void the_pager_shows_a_scripts_hidden_characters(void **state) {
+    TestEngine *engine = *state;
+    bundle_install(engine,
+                   &(BundleSketch){
+                       "sly", .nodes = NODE_SCRIPT("// a\\u001b[2J\\u202e\\rb\\r\\n\\treturn 1;")});
+    g_autoptr(Screen) screen = screen_start_console(engine, NULL);
+    screen_wait_for(screen, "> sly");
+    screen_type(screen, "v");
+    screen_wait_for(screen, "1 script");
+    screen_type(screen, PRESS_ENTER PRESS_ENTER);
+    screen_wait_for(screen, "2 lines");
+    screen_wait_for(screen, "1 // a\\x1b[2J\\u202e\\rb\n  2     return 1;");
+}
+
+static void the_shell_prints_whole_cells_into_a_pipe(void **state) {
+    TestEngine *engine = *state;
+    const char *hosts = "a-rather-long-name.one.test,two.test,three.test,four.test,five.test";
+    bundle_install(engine, &(BundleSketch){"crm", .hosts = hosts, .nodes = NODE_FETCH});
+    g_auto(GStrv) each = g_strsplit(hosts, ",", -1);
+    const Process *printed = cordon(engine, "bundles");
+    for (GStrv host = each; *host; host++)
+        assert_contains(printed->out, *host);
+    assert_lacks(printed->out, "\033");
+}
+
+#define view(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        view(every_empty_view_says_why_and_what_to_do),
+        view(a_bundle_shows_how_it_uses_each_host_and_capability),
+        view(a_bundles_rows_deny_withhold_and_give_back),
+        view(consent_to_any_host_is_spelled_out_and_can_be_revoked),
+        view(one_key_stages_the_fix_for_every_layer_that_refused),
+        view(the_capability_tree_goes_on_into_nested_bundles),
+        view(groups_step_through_their_kinds_and_open_their_rows),
+        view(a_toggle_shows_as_staged_and_can_be_taken_back),
+        view(probing_marks_each_boundary),
+        view(a_package_dropped_into_the_inbox_is_offered_with_its_verdict),
+        view(the_pager_shows_a_scripts_hidden_characters),
+        view(the_shell_prints_whole_cells_into_a_pipe),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
