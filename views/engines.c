@@ -18,13 +18,13 @@ typedef struct {
 enum { NAME, LINK, ROLE, BUNDLES, REFUSALS, GAPS, ADDRESS };
 
 static const Column columns[] = {
-    [NAME] = {"ENGINE", .min_width = 10},
+    [NAME] = {"ENGINE", .min_width = 18},
     [LINK] = {"LINK"},
     [ROLE] = {"ROLE", .optional = 1},
     [BUNDLES] = {"BUNDLES", CELL_NUMBER},
     [REFUSALS] = {"REFUSALS", CELL_NUMBER},
     [GAPS] = {"GAPS", CELL_NUMBER},
-    [ADDRESS] = {"ADDRESS", .min_width = 16, .optional = 2},
+    [ADDRESS] = {"ADDRESS", .min_width = 14, .optional = 2},
     {0},
 };
 

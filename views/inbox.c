@@ -18,7 +18,9 @@ static void arrived(Source *source) {
 }
 
 static void ask_review(Source *source) {
-    client_review(source->client, &(ReviewQuery){source->view->about_key}, source_receive, source);
+    // As the Review view will do, it offers platform scope to a package that needs it.
+    client_review(source->client, &(ReviewQuery){source->view->about_key, .platform = true},
+                  source_receive, source);
 }
 
 static char *id(const void *item) {

@@ -35,11 +35,6 @@ static void arrived(Source *source) {
 
 static void write_review(View *view, Page *page) {
     page->width = MIN(page->width, PROSE_WIDTH);
-    if (((const Reviewing *)view->state)->platform) {
-        page_addf(page, STYLE_WARNING,
-                  "Its node kinds have platform names, so installing it gives it platform scope.");
-        page_gap(page);
-    }
     review_write(view->main->reply, REVIEW_IN_FULL, page);
 }
 

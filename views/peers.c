@@ -59,7 +59,10 @@ static Outcome approve(G_GNUC_UNUSED View *view, const void *item) {
 }
 
 static Outcome revoke_peer(G_GNUC_UNUSED View *view, const void *item) {
-    return outcome_apply(&(Change){CHANGE_PEER_REVOKE, .name = ((const Peer *)item)->id});
+    const Peer *peer = item;
+    if (peer->state == PEER_PENDING)
+        return outcome_notice("It has no access, and its request lapses by itself.");
+    return outcome_apply(&(Change){CHANGE_PEER_REVOKE, .name = peer->name});
 }
 
 static const Verb verbs[] = {

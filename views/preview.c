@@ -145,9 +145,11 @@ static void write_gaps(const Preview *preview, Page *page) {
     line_free(line);
 }
 
-static void write_replay(const Replay *replay, Page *page) {
+static void write_replay(const Preview *preview, const Replay *replay, Page *page) {
     if (replay->admitted == 0 && replay->refused == 0) {
-        page_field_text(page, "Replay", STYLE_DIM, "no recorded call would have gone differently");
+        if (preview->reviews.count == 0 || preview->reviews.items->upgrade)
+            page_field_text(page, "Replay", STYLE_DIM,
+                            "no recorded call would have gone differently");
         return;
     }
     Line *line = line_of(STYLE_PLAIN, "would have ");
@@ -177,6 +179,7 @@ static void write_replay(const Replay *replay, Page *page) {
 
 Page *preview_page(const Preview *preview, const Replay *replay, int width) {
     Page *page = page_new(width);
+    replay = replay ? replay : preview->replay;
     for (size_t i = 0; i < preview->reviews.count; i++) {
         review_write(&preview->reviews.items[i], REVIEW_FOR_CONSENT, page);
         page_gap(page);
@@ -193,8 +196,8 @@ Page *preview_page(const Preview *preview, const Replay *replay, int width) {
     page_field_list(page, "Opens", STYLE_WARNING, preview->opens);
     write_stops(preview, page);
     write_gaps(preview, page);
-    if (replay || preview->replay)
-        write_replay(replay ? replay : preview->replay, page);
+    if (replay)
+        write_replay(preview, replay, page);
     if (page->lines->len == diff_lines + 1)
         g_ptr_array_set_size(page->lines, (int)diff_lines);
     return page;

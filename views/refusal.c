@@ -90,7 +90,7 @@ static Line *caller_line(const Refusal *refusal) {
         line_add(line, STYLE_PLAIN, or_else(refusal->bundle, "the project's own pipeline"));
     if (*refusal->node)
         line_addf(line, STYLE_PLAIN, ", node %s", refusal->node);
-    if (*refusal->kind)
+    if (*refusal->kind && strcmp(refusal->kind, refusal->bundle) != 0)
         line_addf(line, STYLE_DIM, " (%s)", refusal->kind);
     return line;
 }

@@ -9,10 +9,10 @@ enum { TIME, BUNDLE, NODE, HOST, REASON, REFUSED_BY };
 static const Column columns[] = {
     [TIME] = {"TIME"},
     [BUNDLE] = {"BUNDLE", .min_width = 11},
-    [NODE] = {"NODE", .min_width = 5},
+    [NODE] = {"NODE", .min_width = 5, .optional = 1},
     [HOST] = {"HOST", CELL_DOTTED, .min_width = 20},
     [REASON] = {"REASON", .min_width = 10},
-    [REFUSED_BY] = {"REFUSED BY", .min_width = 10, .optional = 1},
+    [REFUSED_BY] = {"REFUSED BY", .min_width = 10, .optional = 2},
     {0},
 };
 

@@ -26,6 +26,9 @@ static void write_title(const Review *review, Page *page) {
 
 void review_write_verdict(const Review *review, Page *page) {
     page_addf(page, STYLE_STRONG, "%s", review->verdict);
+    if (review->needs_platform && review->installable)
+        page_addf(page, STYLE_WARNING,
+                  "It takes platform scope, as its node kinds have platform names.");
     write_section(page, "It cannot be installed", STYLE_DANGER, review->violations);
     write_section(page, "Unusual", STYLE_WARNING, review->unusual);
 }
@@ -166,7 +169,7 @@ static void write_package(const Review *review, ReviewDepth depth, Page *page) {
         page_field_text(page, "Author says", STYLE_DIM, review->description);
         page_field_text(page, "Read from", STYLE_DIM, review->path);
         page_field_text(page, "Generation", STYLE_DIM, review->generation);
-        if (*review->risk) {
+        if (*review->risk && review->type == PACKAGE_BUNDLE) {
             Line *risk = line_new();
             line_addf(risk, STYLE_DIM, "%s, on Zebflow's scale", review->risk);
             page_field(page, "Risk", risk);

@@ -1,14 +1,5 @@
 // The operator's three jobs at 80x24, with the keys that the help lists.
-#include "tests/support/bundle.h"
-#include "tests/support/screen.h"
-
-static void refuse(TestEngine *engine, const char *bundle, const char *host, int times) {
-    for (int i = 0; i < times; i++)
-        assert_json(api_post(engine, "/v1/run",
-                             "{`kind`:`x.%s.job.run`,`config`:{`url`:`http://%s/`}}", bundle, host)
-                        ->json,
-                    "{`refused`:true}");
-}
+#include "tests/support/scene.h"
 
 static const json_t *check(TestEngine *engine, const char *bundle, const char *host) {
     return api_get(engine, "/v1/check?bundle=%s&url=http://%s/", bundle, host)->json;
@@ -24,7 +15,7 @@ static void review(Screen *screen, const char *path) {
 
 static void an_upgrade_is_reviewed_read_and_installed(void **state) {
     TestEngine *engine = *state;
-    bundle_install(engine, &(BundleSketch){"crm", .hosts = "api.crm.test", .nodes = NODE_FETCH});
+    scene_install(engine, "crm");
     const char *upgrade = bundle_write(&(BundleSketch){
         "crm", "1.1.0", "api.crm.test,metrics.test", NODE_SCRIPT("return 6 * 7;") "," NODE_FETCH});
     g_autoptr(Screen) screen = screen_start_console(engine, NULL);
@@ -71,10 +62,11 @@ static void consent_is_to_the_bytes_that_were_on_the_screen(void **state) {
 
 static void the_noisiest_bundles_host_is_granted_for_ten_minutes_and_undone(void **state) {
     TestEngine *engine = *state;
-    bundle_install(engine, &(BundleSketch){"calm", .hosts = "calm.test", .nodes = NODE_FETCH});
-    bundle_install(engine, &(BundleSketch){"noisy", .hosts = "api.test", .nodes = NODE_FETCH});
-    refuse(engine, "noisy", "metrics.test", 5);
-    refuse(engine, "calm", "once.test", 1);
+    scene_install(engine, "calm");
+    scene_install(engine, "noisy");
+    for (int i = 0; i < 5; i++)
+        scene_refuse(engine, "noisy", "metrics.test");
+    scene_refuse(engine, "calm", "once.test");
     g_autoptr(Screen) screen = screen_start_console(engine, NULL);
 
     screen_type(screen, "2o");
@@ -100,12 +92,12 @@ static void the_noisiest_bundles_host_is_granted_for_ten_minutes_and_undone(void
 
 static void a_refusal_appears_with_no_key_pressed(void **state) {
     TestEngine *engine = *state;
-    bundle_install(engine, &(BundleSketch){"crm", .hosts = "api.crm.test", .nodes = NODE_FETCH});
+    scene_install(engine, "crm");
     g_autoptr(Screen) screen = screen_start_console(engine, NULL);
     screen_type(screen, "2");
     screen_wait_for(screen, "No refusals.");
 
-    refuse(engine, "crm", "evil.test", 1);
+    scene_refuse(engine, "crm", "evil.test");
     screen_wait_for_pattern(screen, "> [\\d:]+ +crm +n1 +evil\\.test +undeclared +crm$");
     screen_wait_for(screen, "api.crm.test)");
     screen_wait_for(screen, "the bundle's host list (crm), on the first request");

@@ -1,17 +1,9 @@
 // What each view says, and what its keys stage.
-#include "tests/support/bundle.h"
-#include "tests/support/screen.h"
+#include "tests/support/program.h"
+#include "tests/support/remote.h"
+#include "tests/support/scene.h"
 
 #define CALL_INNER "{`kind`:`x.inner.job.run`,`config`:{`url`:`{{ input.function.url }}`}}"
-
-static void install_crm(TestEngine *engine) {
-    bundle_install(engine, &(BundleSketch){"crm", .hosts = "api.crm.test", .nodes = NODE_FETCH});
-}
-
-static void refuse(TestEngine *engine, const char *bundle, const char *host) {
-    assert_exit(cordon(engine, "run x.%s.job.run --config '{`url`:`http://%s/`}'", bundle, host),
-                3);
-}
 
 static void every_empty_view_says_why_and_what_to_do(void **state) {
     static const struct {
@@ -38,8 +30,8 @@ static void every_empty_view_says_why_and_what_to_do(void **state) {
 
 static void a_bundle_shows_how_it_uses_each_host_and_capability(void **state) {
     TestEngine *engine = *state;
-    install_crm(engine);
-    refuse(engine, "crm", "evil.test");
+    scene_install(engine, "crm");
+    scene_refuse(engine, "crm", "evil.test");
     assert_exit(cordon(engine, "grant crm host extra.test --for 2h --yes"), 0);
     g_autoptr(Screen) screen = screen_start_console(engine, NULL);
     screen_wait_for_pattern(screen, "> crm +1\\.0\\.0 +● +● +· +● +· +api\\.crm\\.test \\+1 grant");
@@ -52,7 +44,7 @@ static void a_bundle_shows_how_it_uses_each_host_and_capability(void **state) {
 
 static void a_bundles_rows_deny_withhold_and_give_back(void **state) {
     TestEngine *engine = *state;
-    install_crm(engine);
+    scene_install(engine, "crm");
     g_autoptr(Screen) screen = screen_start_console(engine, NULL);
     screen_wait_for(screen, "> crm");
     screen_type(screen, PRESS_ENTER);
@@ -93,7 +85,7 @@ static void install_nested(TestEngine *engine) {
 static void one_key_stages_the_fix_for_every_layer_that_refused(void **state) {
     TestEngine *engine = *state;
     install_nested(engine);
-    refuse(engine, "outer", "c.test");
+    scene_refuse(engine, "outer", "c.test");
     g_autoptr(Screen) screen = screen_start_console(engine, NULL);
     screen_type(screen, "2");
     screen_wait_for_pattern(screen, "Caller +outer > inner, node n1");
@@ -115,10 +107,10 @@ static void the_capability_tree_goes_on_into_nested_bundles(void **state) {
 
 static void groups_step_through_their_kinds_and_open_their_rows(void **state) {
     TestEngine *engine = *state;
-    install_crm(engine);
-    refuse(engine, "crm", "twice.test");
-    refuse(engine, "crm", "twice.test");
-    refuse(engine, "crm", "once.test");
+    scene_install(engine, "crm");
+    scene_refuse(engine, "crm", "twice.test");
+    scene_refuse(engine, "crm", "twice.test");
+    scene_refuse(engine, "crm", "once.test");
     g_autoptr(Screen) screen = screen_start_console(engine, NULL);
     screen_type(screen, "2ooo");
     screen_wait_for(screen, "3 refusals by host");
@@ -196,6 +188,60 @@ static void the_shell_prints_whole_cells_into_a_pipe(void **state) {
     assert_lacks(printed->out, "\033");
 }
 
+static void a_violation_leads_the_review_and_cannot_be_consented_to(void **state) {
+    TestEngine *engine = *state;
+    const char *loop = "{`kind`:`x.loop.job.run`,`config`:{}}";
+    const char *path = bundle_write(&(BundleSketch){"loop", .nodes = loop});
+    g_autofree char *command = g_strconcat("review ", path, NULL);
+    g_autoptr(Screen) screen = screen_start_console(engine, NULL);
+    screen_command(screen, command);
+    screen_wait_for_pattern(screen, "^  It cannot be installed\n  • ");
+    screen_type(screen, "i");
+    screen_wait_for(screen, "nothing overrides that");
+}
+
+static void a_running_program_is_listed_until_it_ends(void **state) {
+    TestEngine *engine = *state;
+    box_install(engine, "");
+    g_autoptr(Screen) screen = screen_start_console(engine, NULL);
+    screen_command(screen, "view running");
+    screen_wait_for(screen, "No program is running");
+    g_autoptr(Process) program = box_start(engine, "cat");
+    scene_wait_for_selection(screen, "box");
+    assert_exit(process_wait(program), 0);
+    screen_wait_for(screen, "No program is running");
+}
+
+static void a_dead_engine_leaves_the_others_in_the_overview_live(void **state) {
+    TestEngine *engine = *state;
+    g_autofree char *rc = g_strdup_printf("engine gone unix:%s/none.sock\n", engine->home);
+    scene_write_rc(engine, rc);
+    g_autoptr(Screen) screen = screen_start_console(engine, NULL);
+    screen_type(screen, "E");
+    screen_wait_for_pattern(screen, "gone +DOWN");
+    scene_install(engine, "crm");
+    screen_wait_for_pattern(screen, "> local \\(current\\) +live +operator +1 +0 +0");
+}
+
+static void a_pairing_is_approved_by_its_code_and_revoked(void **state) {
+    const RemoteEngine *remote = *state;
+    g_autoptr(Screen) screen = screen_start_console(remote->engine, NULL);
+    screen_command(screen, "view peers");
+    screen_wait_for(screen, "Nobody is paired");
+    g_autoptr(TestEngine) laptop = test_engine_new();
+    g_autofree char *code = NULL;
+    g_autoptr(Process) pairing = pairing_start(remote, laptop, "laptop", &code);
+    scene_wait_for_selection(screen, code);
+
+    screen_type(screen, PRESS_ENTER "viewer" PRESS_ENTER);
+    screen_confirm(screen, "viewer");
+    screen_wait_for_pattern(screen, "> laptop +approved +viewer");
+    assert_exit(process_wait(pairing), 0);
+    screen_type(screen, "d");
+    screen_confirm(screen, NULL);
+    screen_wait_for(screen, "Nobody is paired");
+}
+
 #define view(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
 
 int main(void) {
@@ -211,6 +257,11 @@ int main(void) {
         view(probing_marks_each_boundary),
         view(a_package_dropped_into_the_inbox_is_offered_with_its_verdict),
         view(the_pager_shows_a_scripts_hidden_characters),
+        view(a_violation_leads_the_review_and_cannot_be_consented_to),
+        view(a_running_program_is_listed_until_it_ends),
+        view(a_dead_engine_leaves_the_others_in_the_overview_live),
+        cmocka_unit_test_setup_teardown(a_pairing_is_approved_by_its_code_and_revoked,
+                                        remote_engine_setup, remote_engine_teardown),
         view(the_shell_prints_whole_cells_into_a_pipe),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
