@@ -66,7 +66,13 @@ static void consent_to(Edit *edit, const Change *change, CapabilitySet capabilit
         return;
 
     g_autoptr(Installed) old = current ? installed_ref(current) : NULL;
-    Consent consent = {capabilities, change->platform, edit->now, (char *)edit->actor};
+    Consent consent = {
+        .capabilities = capabilities,
+        .platform = change->platform,
+        .time = edit->now,
+        .actor = (char *)edit->actor,
+        .since = old ? old->consent.since : edit->now,
+    };
     g_autoptr(Installed) installed = installed_new(package, &consent);
     draft_put_bundle(edit->draft, package->name, installed);
     if (old)

@@ -30,7 +30,8 @@ typedef struct {
     bool platform;
     int64_t time;
     char *actor;
-    bool drifted; // in an attached Zebflow: the files no longer match its lock
+    bool drifted;  // in an attached Zebflow: the files no longer match its lock
+    int64_t since; // the first install: upgrades keep it, and a later namesake has another
 } Consent;
 
 // Immutable once it is in a policy, and reference-counted.

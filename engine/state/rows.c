@@ -18,11 +18,12 @@ typedef struct {
 static json_t *write_bundle(const Difference *difference) {
     const Installed *installed = difference->after;
     const Consent *consent = &installed->consent;
-    return json_pack(
-        "{s:s, s:s, s:o, s:o, s:b, s:I, s:o}", "version", installed->version, "digest",
-        installed->digest, "kinds", json_of_strv((const char *const *)installed->kinds),
-        "capabilities", capabilities_json(consent->capabilities), "platform", consent->platform,
-        "consented", (json_int_t)consent->time, "consented_by", json_of_text(consent->actor));
+    return json_pack("{s:s, s:s, s:o, s:o, s:b, s:I, s:o, s:I}", "version", installed->version,
+                     "digest", installed->digest, "kinds",
+                     json_of_strv((const char *const *)installed->kinds), "capabilities",
+                     capabilities_json(consent->capabilities), "platform", consent->platform,
+                     "consented", (json_int_t)consent->time, "consented_by",
+                     json_of_text(consent->actor), "since", (json_int_t)consent->since);
 }
 
 static Installed *stand_in(const char *name, const char *version, const char *digest,
@@ -42,6 +43,7 @@ static bool read_bundle(Loader *loader, Draft *draft, const char *name, json_t *
         .platform = json_is_true(json_object_get(row, "platform")),
         .time = json_integer_value(json_object_get(row, "consented")),
         .actor = (char *)json_member_text(row, "consented_by"),
+        .since = json_integer_value(json_object_get(row, "since")),
     };
     g_autoptr(GBytes) archive = store_blob(loader->store, digest, NULL);
     g_autoptr(Package) package = archive ? package_load(archive, digest, NULL) : NULL;
