@@ -47,3 +47,8 @@ deb: dist
 	cp -R share/packaging/debian build/deb/$(RELEASE)
 	cd build/deb/$(RELEASE) && dpkg-buildpackage --build=binary --no-sign --jobs=auto
 	lintian --fail-on error,warning build/deb/*.changes
+
+.PHONY: picture
+picture: all $(BUILD)/tests/picture/picture
+	tests/isolate $(BUILD)/tests/picture/picture >$(BUILD)/console.svg
+	mv $(BUILD)/console.svg docs/console.svg

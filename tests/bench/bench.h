@@ -32,6 +32,16 @@ double samples_median(Samples *samples);
         samples_add(samples, now_ms() - timed_from); \
     } while (0)
 
+// When the screen's last bytes came. A wait for a screen ends later, once its output has paused.
+double drawn_ms(const Screen *screen);
+// As TIME, up to the moment that the screen was drawn.
+#define TIME_DRAWING(samples, screen, statement)             \
+    do {                                                     \
+        double timed_from = now_ms();                        \
+        statement;                                           \
+        samples_add(samples, drawn_ms(screen) - timed_from); \
+    } while (0)
+
 // The median time of a command, which must succeed, after one run to warm up.
 double command_ms(const char *const *argv, const char *const *environment, int runs);
 

@@ -88,3 +88,7 @@ Screen *console_start(const TestEngine *engine) {
     return screen_start(&(ScreenOptions){(const char *const[]){program, NULL},
                                          (const char *const *)engine->environment->pdata, 160, 45});
 }
+
+double drawn_ms(const Screen *screen) {
+    return (double)screen_drawn_at(screen) / 1e3;
+}

@@ -88,7 +88,7 @@ static void time_screens(const TestEngine *engine, Timings *timings) {
         for (size_t i = 0; i < G_N_ELEMENTS(screens); i++, began = now_ms()) {
             screen_type(screen, screens[i].keys);
             screen_wait_for_pattern(screen, screens[i].sign);
-            samples_add(&times[i], now_ms() - began);
+            samples_add(&times[i], drawn_ms(screen) - began);
         }
     }
     for (size_t i = 0; i < G_N_ELEMENTS(screens); i++)
@@ -147,7 +147,7 @@ static void measure_a_quiet_console(void) {
         double began = now_ms();
         g_autoptr(Screen) screen = console_start(engine);
         screen_wait_for_pattern(screen, screens[0].sign);
-        samples_add(&times, now_ms() - began);
+        samples_add(&times, drawn_ms(screen) - began);
     }
     report_figure("500 bundles: first full screen", "ms", samples_median(&times), 100);
     g_autoptr(Screen) screen = console_start(engine);

@@ -32,21 +32,24 @@ static void watch_in_lnav(const char *log, Watching *times) {
     g_autoptr(Screen) screen = screen_start(&(ScreenOptions){
         (const char *const[]){lnav, log, NULL}, (const char *const[]){variable, NULL}, 160, 45});
     screen_wait_for(screen, "outbound host");
-    samples_add(&times->first_rows, now_ms() - began);
+    samples_add(&times->first_rows, drawn_ms(screen) - began);
     for (int i = 0; i < ARRIVALS; i++) {
         pause_unevenly(i);
         g_autofree char *host = g_strdup_printf("new%zu.test", times->arrival.count);
-        TIME(&times->arrival, (fill_log_with(log, host), screen_wait_for(screen, host)));
+        TIME_DRAWING(&times->arrival, screen,
+                     (fill_log_with(log, host), screen_wait_for(screen, host)));
     }
     screen_type(screen,
                 ";SELECT host, count(*) AS refused FROM refusal_log GROUP BY host ORDER BY 2 DESC");
     screen_wait_for(screen, "ORDER BY 2 DESC");
-    TIME(&times->group,
-         (screen_type(screen, PRESS_ENTER), screen_wait_for_pattern(screen, "^ *host +refused")));
+    TIME_DRAWING(
+        &times->group, screen,
+        (screen_type(screen, PRESS_ENTER), screen_wait_for_pattern(screen, "^ *host +refused")));
     screen_type(screen, "q");
     screen_wait_for(screen, "outbound host");
-    TIME(&times->filter, (screen_type(screen, ":filter-in " NEEDLE PRESS_ENTER),
-                          screen_wait_for_pattern(screen, "9\\d\\d,?\\d\\d\\d Lines not shown")));
+    TIME_DRAWING(&times->filter, screen,
+                 (screen_type(screen, ":filter-in " NEEDLE PRESS_ENTER),
+                  screen_wait_for_pattern(screen, "9\\d\\d,?\\d\\d\\d Lines not shown")));
     samples_add(&times->memory, memory_mib(screen_pid(screen), "VmHWM"));
     screen_type(screen, ":quit" PRESS_ENTER);
     screen_wait_for_exit(screen);
@@ -65,20 +68,22 @@ static void watch_in_cordon(TestEngine *engine, Watching *times) {
     test_engine_launch(engine, "%s", "");
     double began = now_ms();
     g_autoptr(Screen) screen = open_feed(engine);
-    samples_add(&times->first_rows, now_ms() - began);
+    samples_add(&times->first_rows, drawn_ms(screen) - began);
     for (int i = 0; i < ARRIVALS; i++) {
         pause_unevenly(i);
         g_autofree char *host = g_strdup_printf("new%zu.test", times->arrival.count);
         // This counts the run that is refused, too.
-        TIME(&times->arrival,
-             (api_post(engine, "/v1/run",
-                       "{`kind`:`x.bundle_1.job.run`,`config`:{`url`:`http://%s/`}}", host),
-              screen_wait_for(screen, host)));
+        TIME_DRAWING(&times->arrival, screen,
+                     (api_post(engine, "/v1/run",
+                               "{`kind`:`x.bundle_1.job.run`,`config`:{`url`:`http://%s/`}}", host),
+                      screen_wait_for(screen, host)));
     }
-    TIME(&times->filter, (screen_type(screen, "/" NEEDLE PRESS_ENTER),
-                          screen_wait_for_pattern(screen, "following · \\d{1,2},\\d\\d\\d ")));
-    TIME(&times->group, (screen_command(screen, "refusals --group host"),
-                         screen_wait_for_pattern(screen, "[\\d,]{3} +api\\.service\\d+\\.test")));
+    TIME_DRAWING(&times->filter, screen,
+                 (screen_type(screen, "/" NEEDLE PRESS_ENTER),
+                  screen_wait_for_pattern(screen, "following · \\d{1,2},\\d\\d\\d ")));
+    TIME_DRAWING(&times->group, screen,
+                 (screen_command(screen, "refusals --group host"),
+                  screen_wait_for_pattern(screen, "[\\d,]{3} +api\\.service\\d+\\.test")));
     samples_add(&times->memory, memory_mib(screen_pid(screen), "VmHWM"));
     g_clear_pointer(&screen, screen_free);
     test_engine_stop(engine);
@@ -131,8 +136,9 @@ static void press_keys_in_a_flood(TestEngine *engine) {
     for (int key = 0; key < KEYS; key++, g_usleep(20000)) {
         row += key % 2 ? 1 : -1;
         g_autofree char *moved = g_strdup_printf("\\A(.*\\n){%d}>", row);
-        TIME(&times,
-             (screen_type(screen, key % 2 ? "j" : "k"), screen_wait_for_pattern(screen, moved)));
+        TIME_DRAWING(
+            &times, screen,
+            (screen_type(screen, key % 2 ? "j" : "k"), screen_wait_for_pattern(screen, moved)));
     }
     assert_true(json_number_value(json_at(process_wait(flood)->json, "1.answered")) >
                 0.95 * 8 * 20000);

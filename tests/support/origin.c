@@ -146,10 +146,14 @@ static void read_requests(Visit *visit) {
 
 static void *serve(void *data) {
     Visit *visit = data;
-    g_autoptr(GString) target = visit->target = g_string_new(NULL);
-    g_autoptr(GString) name = visit->name = g_string_new(NULL);
-    g_autoptr(GString) value = visit->value = g_string_new(NULL);
-    g_autoptr(GString) body = visit->body = g_string_new(NULL);
+    g_autoptr(GString) target = g_string_new(NULL);
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_autoptr(GString) value = g_string_new(NULL);
+    g_autoptr(GString) body = g_string_new(NULL);
+    visit->target = target;
+    visit->name = name;
+    visit->value = value;
+    visit->body = body;
     visit->headers = json_object();
     visit->tls = visit->origin->tls ? SSL_new(visit->origin->tls) : NULL;
     if (!visit->tls || (SSL_set_fd(visit->tls, visit->fd) && SSL_accept(visit->tls) > 0))
@@ -234,28 +238,28 @@ const char *origin_ca_file(const Origin *origin) {
 }
 
 void origin_answer(Origin *origin, const char *json) {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&origin->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&origin->lock);
     g_free(origin->answer);
     origin->answer = g_strdelimit(g_strdup(json), "`", '"');
 }
 
 int origin_connections(Origin *origin) {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&origin->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&origin->lock);
     return (int)origin->visits->len;
 }
 
 int origin_open_connections(Origin *origin) {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&origin->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&origin->lock);
     return origin->open;
 }
 
 int origin_request_count(Origin *origin) {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&origin->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&origin->lock);
     return (int)json_array_size(origin->requests);
 }
 
 const json_t *origin_request(Origin *origin, int index) {
-    g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&origin->lock);
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locked = g_mutex_locker_new(&origin->lock);
     return json_array_get(origin->requests,
                           index < 0 ? json_array_size(origin->requests) + index : (size_t)index);
 }

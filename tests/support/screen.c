@@ -298,6 +298,10 @@ ScreenCell screen_cell(const Screen *screen, int column, int row) {
     return (ScreenCell){
         .reverse = cell.attrs.reverse,
         .bold = cell.attrs.bold,
+        .character = cell.chars[0],
+        .colour = VTERM_COLOR_IS_INDEXED(&cell.fg) && !VTERM_COLOR_IS_DEFAULT_FG(&cell.fg)
+                      ? cell.fg.indexed.idx
+                      : -1,
         .coloured = !VTERM_COLOR_IS_DEFAULT_FG(&cell.fg) || !VTERM_COLOR_IS_DEFAULT_BG(&cell.bg),
     };
 }

@@ -30,6 +30,8 @@ typedef struct {
 
 typedef struct {
     bool reverse, bold, coloured;
+    gunichar character; // 0 where nothing was drawn
+    int colour;         // of the text, as an index of the terminal's palette; -1 for the default
 } ScreenCell;
 
 // `argv` starts with a program's path.
