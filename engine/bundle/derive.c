@@ -33,7 +33,8 @@ static void add_steps(const Search *search, const Package *package, const Bundle
         for (size_t i = 0; i < function->pipeline->node_count; i++) {
             const PipelineNode *inner = &function->pipeline->nodes[i];
             Step *step = g_new(Step, 1);
-            *step = (Step){package, function, inner, find_provider(&search->resolver, inner), outer};
+            *step =
+                (Step){package, function, inner, find_provider(&search->resolver, inner), outer};
             g_ptr_array_add(search->derivation->steps, step);
         }
     }
@@ -52,7 +53,8 @@ static Derivation *derive_from(const Resolver *resolver, const BundleNode *const
         const Step *step = derivation->steps->pdata[i];
         derivation->capabilities |= step_capabilities(step);
         if (step->provider)
-            add_steps(&search, step->provider, package_node(step->provider, step->node->kind), step);
+            add_steps(&search, step->provider, package_node(step->provider, step->node->kind),
+                      step);
     }
     return derivation;
 }
@@ -89,6 +91,13 @@ void derivation_free(Derivation *derivation) {
     g_free(derivation);
 }
 
+CapabilitySet derivation_curated(const Derivation *derivation) {
+    CapabilitySet set = 0;
+    for (guint i = 0; i < derivation->steps->len; i++)
+        set |= kind_curated_capabilities(((const Step *)derivation->steps->pdata[i])->node->kind);
+    return set;
+}
+
 CapabilitySet step_capabilities(const Step *step) {
     return step->node->native ? step->node->native->capabilities : 0;
 }
@@ -97,10 +106,9 @@ char *step_describe(const Step *step) {
     GString *text = g_string_new(NULL);
     g_string_printf(text, " (%s)", step->node->kind);
     for (; step; step = step->outer) {
-        g_autofree char *place = g_strdup_printf("%s%s%s%s > %s", step->outer ? " > " : "",
-                                                 step->outer ? step->package->name : "",
-                                                 step->outer ? ": " : "", step->function->name,
-                                                 step->node->id);
+        g_autofree char *place = g_strdup_printf(
+            "%s%s%s%s > %s", step->outer ? " > " : "", step->outer ? step->package->name : "",
+            step->outer ? ": " : "", step->function->name, step->node->id);
         g_string_prepend(text, place);
     }
     return g_string_free(text, false);

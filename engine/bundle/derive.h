@@ -30,6 +30,9 @@ Derivation *derive_node(const Package *package, const BundleNode *node, PackageL
 void derivation_free(Derivation *derivation);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Derivation, derivation_free)
 
+// What it has in Zebflow besides, through the bundles that are compiled into that.
+CapabilitySet derivation_curated(const Derivation *derivation);
+
 // What this node itself needs.
 CapabilitySet step_capabilities(const Step *step);
 // "sync > call (http.response.fetch)", after the steps that lead to it, as a new string.

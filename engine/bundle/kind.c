@@ -142,6 +142,17 @@ bool kind_is_unchecked(const NodeKind *kind, const json_t *config) {
     return connection && !json_is_null(connection);
 }
 
+CapabilitySet kind_curated_capabilities(const char *name) {
+    static const char *const senders[] = {
+        "n.ai.embedding",        "n.telegram.send",       "n.telegram.send.photo",
+        "n.telegram.edit",       "ai.embedding.generate", "n.telegram.send.document",
+        "telegram.message.send", "telegram.message.edit", NULL};
+    static const char *const triggers[] = {"n.telegram.trigger", "trigger.telegram", NULL};
+    if (g_strv_contains(senders, name))
+        return NET | FS | CRED | PROC;
+    return g_strv_contains(triggers, name) ? NET | FS | DB | CRED | PROC : 0;
+}
+
 bool kind_is_platform(const char *name) {
     return !g_str_has_prefix(name, "x.") && !g_str_has_prefix(name, "n.x.");
 }

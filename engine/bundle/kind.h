@@ -52,6 +52,9 @@ const NodeKind *kind_find(const char *name);
 // False for scripts, since that depends on the sandbox.
 bool kind_is_unchecked(const NodeKind *kind, const json_t *config);
 
+// For a kind of the bundles that are compiled into Zebflow; 0 for any other.
+CapabilitySet kind_curated_capabilities(const char *name);
+
 // These take any kind's name, a bundle's too.
 // Whether it lies outside x. and n.x., where third parties name their kinds.
 bool kind_is_platform(const char *name);

@@ -6,8 +6,9 @@
 #include "base/text.h"
 #include "engine/bundle/hub.h"
 #include "engine/bundle/manifest.h"
-#include "engine/bundle/schema.h"
 #include "engine/bundle/names.h"
+#include "engine/bundle/outline.h"
+#include "engine/bundle/schema.h"
 
 const char *entry_point_name(EntryPoint entry) {
     static const char *const names[ENTRY_COUNT] = {"run", "on_activate", "on_deactivate"};
@@ -31,6 +32,8 @@ static void package_clear(void *data) {
     Package *package = data;
     g_free(package->digest);
     g_strfreev(package->hosts);
+    g_free(package->name_shape);
+    g_clear_pointer(&package->domains, g_array_unref);
     program_free(package->program);
     g_ptr_array_unref(package->nodes);
     g_ptr_array_unref(package->functions);
@@ -91,16 +94,24 @@ static bool parse_manifest(Package *package, const char *name, Error **error) {
     return package->manifest != NULL;
 }
 
+static void draw_outlines(Package *package) {
+    package->name_shape = outline_of(package->name).shape;
+    package->domains = outlines_of_hosts((const char *const *)package->hosts);
+}
+
 static bool parse_bundle(Package *package, GHashTable *left_out, Error **error) {
-    return parse_manifest(package, MANIFEST_FILE, error) &&
-           (manifest_check(package->manifest, package->warnings, error) ||
-            error_prefix(error, MANIFEST_FILE)) &&
-           manifest_link(package, left_out, error);
+    if (!parse_manifest(package, MANIFEST_FILE, error))
+        return false;
+    if (!manifest_check(package->manifest, package->warnings, error))
+        return error_prefix(error, MANIFEST_FILE);
+    draw_outlines(package);
+    return manifest_link(package, left_out, error);
 }
 
 static bool parse_program(Package *package, Error **error) {
     if (!parse_manifest(package, PROGRAM_FILE, error))
         return false;
+    draw_outlines(package);
     package->program = program_new(package->manifest);
     return true;
 }

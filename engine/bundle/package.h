@@ -77,6 +77,10 @@ typedef struct {
     // Sentences for the review, found while reading.
     GPtrArray *warnings, *effects, *not_reviewed;
 
+    // How its name and the domain of each host look: every later review compares against them.
+    char *name_shape;
+    GArray *domains; // Outline
+
     json_t *manifest;
     GHashTable *nodes_by_kind;
 } Package;

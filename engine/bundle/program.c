@@ -130,19 +130,35 @@ static bool is_system_path(const char *path) {
     return false;
 }
 
-// PREFIX/bin/tool needs PREFIX/lib. The prefix itself is not shared, as it may be a home folder.
-static void add_runtime(GHashTable *runtime, const char *executable) {
-    static const char *const parts[] = {"lib", "lib64", "libexec", "pyvenv.cfg"};
-    if (is_system_path(executable))
-        return;
-    names_add(runtime, executable);
-    g_autofree char *bin = g_path_get_dirname(executable);
-    g_autofree char *prefix = g_path_get_dirname(bin);
-    for (size_t i = 0; g_str_has_suffix(bin, "/bin") && i < G_N_ELEMENTS(parts); i++) {
-        g_autofree char *part = g_build_filename(prefix, parts[i], NULL);
+static void add_parts(GHashTable *runtime, const char *prefix, const char *const *parts) {
+    for (; *parts; parts++) {
+        g_autofree char *part = g_build_filename(prefix, *parts, NULL);
         if (g_file_test(part, G_FILE_TEST_EXISTS) && !g_file_test(part, G_FILE_TEST_IS_SYMLINK))
             names_add(runtime, part);
     }
+}
+
+// PREFIX/bin/tool needs PREFIX/lib, and a version manager's shim needs the manager. The prefix
+// itself is never shared, as it may be a home folder; nor is ~/.local/share, which holds user data.
+static void add_runtime(GHashTable *runtime, const char *executable) {
+    static const char *const libraries[] = {"lib", "lib64", "libexec", "pyvenv.cfg", NULL};
+    static const char *const data[] = {"share", NULL};
+    static const char *const manager[] = {"shims",   "bin",      "libexec",  "lib",
+                                          "version", "versions", "installs", "plugins",
+                                          "pyenv.d", "rbenv.d",  NULL};
+    if (is_system_path(executable))
+        return;
+    names_add(runtime, executable);
+    g_autofree char *folder = g_path_get_dirname(executable);
+    g_autofree char *prefix = g_path_get_dirname(folder);
+    g_autofree char *home = realpath(g_get_home_dir(), NULL);
+    if (g_str_has_suffix(folder, "/shims"))
+        add_parts(runtime, prefix, manager);
+    if (!g_str_has_suffix(folder, "/bin"))
+        return;
+    add_parts(runtime, prefix, libraries);
+    if (!g_str_has_suffix(prefix, "/.local") && g_strcmp0(prefix, home) != 0)
+        add_parts(runtime, prefix, data);
 }
 
 // Follows links and #! lines to the file that really runs, noting in `runtime` what each needs.
@@ -200,9 +216,10 @@ json_t *program_resolve(const json_t *manifest, const char *folder, Error **erro
     g_autoptr(json_t) copy = json_deep_copy(manifest);
     json_t *spec = json_object_get(copy, "spec");
     json_object_set_new(spec, "hosts", tidy_hosts(spec));
-    bool failed = json_object_set_new(spec, "read", resolve_paths(spec, "read", real_folder, error)) ||
-                  json_object_set_new(spec, "write", resolve_paths(spec, "write", real_folder, error)) ||
-                  json_object_set_new(copy, "resolved", resolve_command(spec, real_folder, error));
+    bool failed =
+        json_object_set_new(spec, "read", resolve_paths(spec, "read", real_folder, error)) ||
+        json_object_set_new(spec, "write", resolve_paths(spec, "write", real_folder, error)) ||
+        json_object_set_new(copy, "resolved", resolve_command(spec, real_folder, error));
     return failed ? NULL : g_steal_pointer(&copy);
 }
 

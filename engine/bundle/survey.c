@@ -6,19 +6,6 @@
 
 enum { URL_BYTES_SHOWN = 2048 };
 
-// The bundles that are compiled into Zebflow. Each composes HTTP and scripts.
-static CapabilitySet curated_capabilities(const char *kind) {
-    static const char *const senders[] = {
-        "n.ai.embedding",        "n.telegram.send",       "n.telegram.send.photo",
-        "n.telegram.edit",       "ai.embedding.generate", "n.telegram.send.document",
-        "telegram.message.send", "telegram.message.edit", NULL};
-    static const char *const triggers[] = {"n.telegram.trigger", "trigger.telegram", NULL};
-    const CapabilitySet all = CAPABILITY_BIT(CAPABILITY_COUNT) - 1;
-    if (g_strv_contains(senders, kind))
-        return all & ~CAPABILITY_BIT(CAPABILITY_DATABASE);
-    return g_strv_contains(triggers, kind) ? all : 0;
-}
-
 static void note_native(Survey *survey, const PipelineNode *node) {
     if (node->native->operation == OPERATION_UNSUPPORTED && survey->context->rules == RULES_CORDON)
         names_add(survey->unsupported, node->kind);
@@ -33,14 +20,12 @@ static void note_native(Survey *survey, const PipelineNode *node) {
 
 static void note_step(Survey *survey, const Step *step) {
     const char *kind = step->node->kind;
-    CapabilitySet curated = survey->context->rules == RULES_ZEBFLOW ? curated_capabilities(kind) : 0;
+    bool built_in = survey->context->rules == RULES_ZEBFLOW && kind_curated_capabilities(kind);
     names_add(survey->composes, kind);
     if (step->node->native)
         note_native(survey, step->node);
-    else if (!step->provider && !curated)
+    else if (!step->provider && !built_in)
         names_add(survey->unknown, kind);
-    else if (!step->provider)
-        survey->capabilities |= curated;
 }
 
 static bool is_declared(GHashTable *hosts, const char *host) {
@@ -112,6 +97,8 @@ Survey *survey_new(const Package *package, const ReviewContext *context) {
         .not_reviewed = sentences_new(),
     };
     survey->capabilities = survey->derivation->capabilities;
+    if (context->rules == RULES_ZEBFLOW)
+        survey->capabilities |= derivation_curated(survey->derivation);
     for (guint i = 0; i < survey->derivation->steps->len; i++) {
         const Step *step = survey->derivation->steps->pdata[i];
         note_step(survey, step);

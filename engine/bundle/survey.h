@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/bundle/names.h"
+#include "engine/bundle/outline.h"
 #include "engine/bundle/review.h"
 
 typedef struct {

@@ -56,7 +56,7 @@ static void append_bundle(GString *text, const Survey *survey) {
     if (capability_in(survey->capabilities, CAPABILITY_DATABASE))
         names_add(deeds, "uses a database");
     append_names(text, "It", deeds);
-    append_names(text, "It asks for a credential of kind", credentials);
+    append_names(text, "It asks for credentials:", credentials);
     append_names(text, "It runs nodes of", nested);
 }
 
@@ -65,7 +65,8 @@ char *survey_verdict(const Survey *survey) {
     if (survey->violations->len)
         g_string_printf(text, "%s cannot be installed as it is. It ", survey->package->name);
     else
-        g_string_printf(text, "%s%s ", survey->context->rules == RULES_ZEBFLOW ? "In Zebflow, " : "",
+        g_string_printf(text, "%s%s ",
+                        survey->context->rules == RULES_ZEBFLOW ? "In Zebflow, " : "",
                         survey->package->name);
     append_reach(text, survey);
     if (survey->package->program)

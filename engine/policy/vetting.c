@@ -4,9 +4,11 @@
 #include "engine/policy/suffix.h"
 
 static GPtrArray *list_packages(const Policy *policy) {
-    GPtrArray *list = policy_list(policy, TABLE_BUNDLES);
-    for (guint i = 0; i < list->len; i++)
-        list->pdata[i] = ((const Installed *)list->pdata[i])->package;
+    GPtrArray *list = g_ptr_array_new();
+    GHashTableIter bundles;
+    g_hash_table_iter_init(&bundles, policy->tables[TABLE_BUNDLES]);
+    for (void *installed; g_hash_table_iter_next(&bundles, NULL, &installed);)
+        g_ptr_array_add(list, ((const Installed *)installed)->package);
     return list;
 }
 
@@ -31,7 +33,8 @@ json_t *vetting_review(const Policy *policy, const Package *package, const Revie
         context.consented = installed_ceiling(old);
     } else if (asked->previous) {
         g_autoptr(Derivation) before = derive(asked->previous, context.lookup, context.lookup_data);
-        context.consented = before->capabilities;
+        context.consented = before->capabilities |
+                            (context.rules == RULES_ZEBFLOW ? derivation_curated(before) : 0);
     }
     json_t *review = review_package(package, &context);
     rule_annotate_review(attached ? NULL : old, review);

@@ -1,0 +1,2 @@
+logging:
+  trace_capture: {level: full}
