@@ -41,7 +41,7 @@ ENGINE_SOURCES := $(filter-out engine/main.c $(WORKER_SOURCES),$(call sources,en
 CONSOLE_SOURCES := $(filter-out tui/main.c,$(call sources,tui views client))
 TEST_SOURCES := $(wildcard tests/*/*_test.c)
 TESTS := $(patsubst tests/%_test.c,%,$(TEST_SOURCES))
-PROGRAMS := $(if $(wildcard tui/main.c),$(BUILD)/cordon) $(if $(wildcard engine/main.c),$(BUILD)/cordond) $(if $(WORKER_SOURCES),$(BUILD)/cordon-worker)
+PROGRAMS := $(BUILD)/cordon $(BUILD)/cordond $(BUILD)/cordon-worker
 
 .PHONY: all console run test check test-programs clean
 .DELETE_ON_ERROR:

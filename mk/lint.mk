@@ -5,6 +5,7 @@ SCRIPTS = $(shell grep -rlsE '^\#!.*(ba)?sh$$' .ci mk share tests)
 .PHONY: lint
 lint:
 	clang-format --dry-run -Werror $(wildcard $(FILES))
+	mk/layers
 	shellcheck $(SCRIPTS)
 	cppcheck --quiet $(JOBS) --std=c11 --library=gtk,posix --enable=warning,performance,portability \
 		--inline-suppr --error-exitcode=1 -I. -DCORDON_VERSION='"0"' --include=mk/cppcheck.h \

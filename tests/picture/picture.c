@@ -1,4 +1,6 @@
 // Prints an SVG of the real console on the demo, for the README.
+#include <string.h>
+
 #include "tests/support/screen.h"
 #include "tests/support/testing.h"
 
@@ -20,21 +22,17 @@ static char *colour_text(int index) {
                            levels[index % 6]);
 }
 
-// Prints the cells from `column` that share its look, and returns how many. Each character is
-// given its place, since the reader's font has a width of its own.
+// Prints the cells from `column` that share its look, and returns how many. The run is
+// given its length, since the reader's font has a width of its own.
 static int print_run(const Screen *screen, int column, int row) {
     ScreenCell first = screen_cell(screen, column, row);
     g_autoptr(GString) text = g_string_new(NULL);
-    g_autoptr(GString) places = g_string_new(NULL);
     int count = 0;
     for (; column + count < COLUMNS; count++) {
         ScreenCell cell = screen_cell(screen, column + count, row);
         if (cell.colour != first.colour || cell.bold != first.bold || cell.reverse != first.reverse)
             break;
-        if (cell.character > ' ') {
-            g_string_append_unichar(text, cell.character);
-            g_string_append_printf(places, " %d", MARGIN + (column + count) * CELL_WIDTH);
-        }
+        g_string_append_unichar(text, MAX(cell.character, ' '));
     }
     g_autofree char *colour = colour_text(first.colour);
     g_autofree char *escaped = g_markup_escape_text(text->str, -1);
@@ -42,8 +40,9 @@ static int print_run(const Screen *screen, int column, int row) {
     if (first.reverse)
         printf("<rect x='%d' y='%d' width='%d' height='%d' fill='%s'/>\n",
                MARGIN + column * CELL_WIDTH, y, count * CELL_WIDTH, CELL_HEIGHT, colour);
-    if (text->len > 0)
-        printf("<text x='%s' y='%d' fill='%s'%s>%s</text>\n", places->str + 1, y + 14,
+    if (text->str[strspn(text->str, " ")])
+        printf("<text x='%d' y='%d' textLength='%d' fill='%s'%s>%s</text>\n",
+               MARGIN + column * CELL_WIDTH, y + 14, count * CELL_WIDTH,
                first.reverse ? PAPER : colour, first.bold ? " font-weight='bold'" : "", escaped);
     return count;
 }
@@ -55,7 +54,7 @@ int main(void) {
         &(ScreenOptions){(const char *const[]){program, "demo", NULL}, NULL, COLUMNS, ROWS});
     screen_wait_for_pattern(screen, "REFUSED +12 refused");
     printf("<svg xmlns='http://www.w3.org/2000/svg' width='%d' height='%d' font-size='15' "
-           "font-family='DejaVu Sans Mono, Menlo, Consolas, monospace'>\n"
+           "font-family='DejaVu Sans Mono, Menlo, Consolas, monospace' xml:space='preserve'>\n"
            "<rect width='100%%' height='100%%' rx='8' fill='" PAPER "'/>\n",
            COLUMNS * CELL_WIDTH + 2 * MARGIN, ROWS * CELL_HEIGHT + 2 * MARGIN);
     for (int row = 0; row < ROWS; row++)
