@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/policy/dispatch.h"
+#include "engine/run/home.h"
 #include "engine/run/limit.h"
 
 typedef struct {
@@ -112,8 +113,7 @@ static void choose_root(const Task *task, FileJob *job) {
     } else if (dispatch_granted(run_policy(task->run), chain, RULE_PATH, job->place.path)) {
         job->place.root = g_steal_pointer(&files);
     } else {
-        job->place.root =
-            g_build_filename(task->run->folder, "bundles", chain_innermost(chain), NULL);
+        job->place.root = home_folder(task->run->folder, task->scope->home);
         job->project_root = g_steal_pointer(&files);
     }
 }

@@ -28,7 +28,7 @@ static void on_result(const KvResult *result, void *data) {
 
 static void submit(Task *task, KvRequest request, Finish *finish) {
     request.project = task->run->project;
-    request.bundle = chain_innermost(task->scope->chain);
+    request.bundle = task->scope->home;
     request.key = node_text(task, "key", NULL);
     if (!request.key)
         return;

@@ -3,6 +3,7 @@
 #include "base/paths.h"
 #include "engine/bundle/template.h"
 #include "engine/policy/dispatch.h"
+#include "engine/run/home.h"
 #include "engine/run/nodes.h"
 #include "engine/state/state.h"
 
@@ -14,9 +15,12 @@ static void stop_if_barred(Run *run) {
     }
 }
 
-static void on_policy(const Policy *before G_GNUC_UNUSED, const Policy *after, void *data) {
+static void on_policy(const Policy *before, const Policy *after, void *data) {
     const Runner *runner = data;
-    for (GList *link = runner->runs.head; link && after; link = link->next) {
+    if (!after)
+        return;
+    home_sweep(runner->setup.loop, runner->setup.store, before, after);
+    for (GList *link = runner->runs.head; link; link = link->next) {
         Run *run = link->data;
         if (g_str_equal(run->project, after->project))
             stop_if_barred(run);
@@ -166,8 +170,7 @@ static Run *run_new(Runner *runner, const RunRequest *request) {
         policy_ref(run->rehearsal.policy);
         run->folder = g_strdup(request->rehearsal->folder);
     } else {
-        g_autofree char *projects = paths_state("projects");
-        run->folder = g_build_filename(projects, request->project, NULL);
+        run->folder = home_project_folder(request->project);
     }
     g_queue_push_tail_link(&runner->runs, &run->link);
     return run;

@@ -1,5 +1,7 @@
 #include "engine/run/scope.h"
 
+#include "engine/run/home.h"
+
 // Takes `chain` and `owner`.
 static Scope *scope_new(const Scope *outer, Chain *chain, char *owner) {
     Scope *scope = g_new0(Scope, 1);
@@ -21,6 +23,7 @@ Scope *scope_of_project(const char *project) {
 Scope *scope_of_bundle(const Scope *outer, const char *project, const Installed *bundle) {
     Scope *scope = scope_new(outer, chain_enter(outer->chain, bundle->name),
                              g_strjoin("/", project, bundle->name, bundle->digest, NULL));
+    scope->home = home_name(bundle);
     if (!outer->chain)
         scope->budget = &scope->own_budget;
     return scope;
@@ -29,12 +32,15 @@ Scope *scope_of_bundle(const Scope *outer, const char *project, const Installed 
 Scope *scope_of_call(const Scope *outer, const char *project, bool released) {
     if (released || !outer->chain)
         return scope_new(outer, NULL, g_strdup(project));
-    return scope_new(outer, chain_ref(outer->chain), g_strdup(outer->owner));
+    Scope *scope = scope_new(outer, chain_ref(outer->chain), g_strdup(outer->owner));
+    scope->home = g_strdup(outer->home);
+    return scope;
 }
 
 void scope_free(Scope *scope) {
     g_clear_pointer(&scope->chain, chain_unref);
     g_free(scope->owner);
+    g_free(scope->home);
     json_decref(scope->placeholders);
     g_ptr_array_unref(scope->bound);
     g_free(scope);

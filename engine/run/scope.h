@@ -12,6 +12,7 @@ typedef struct {
 typedef struct Scope {
     Chain *chain;
     char *owner;          // of the workers that run its code
+    char *home;           // see home.h; NULL for the project's own code
     json_t *placeholders; // an object
     GPtrArray *bound;     // ids of the call's credentials without a secret, outer calls' included
     int depth;

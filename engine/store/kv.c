@@ -12,16 +12,18 @@ typedef struct {
     char *space;
     char *key;
     char *given;
-    int64_t amount;
     int64_t ttl_ms;
     KvDone *done;
     void *data;
 
     char *value; // NULL where the key is absent
-    int64_t expires;
     bool existed;
     Error *error;
 } KvTask;
+
+static char *space_of(const char *project, const char *bundle) {
+    return g_strconcat(project, "\n", bundle, NULL);
+}
 
 static int64_t entry_size(const char *key, const char *value) {
     return value ? (int64_t)(strlen(key) + strlen(value)) + ENTRY_OVERHEAD_BYTES : 0;
@@ -29,14 +31,11 @@ static int64_t entry_size(const char *key, const char *value) {
 
 static void read_entry(Db *db, KvTask *task, int64_t now) {
     g_autoptr(Rows) rows = db_query(
-        db,
-        "SELECT value, expires FROM kv WHERE space = ? AND key = ? AND expires NOT BETWEEN 1 AND ?",
+        db, "SELECT value FROM kv WHERE space = ? AND key = ? AND expires NOT BETWEEN 1 AND ?",
         DB_VALUES(DB_TEXT(task->space), DB_TEXT(task->key), DB_INT(now)));
     task->existed = db_next(db, rows);
-    if (task->existed) {
+    if (task->existed)
         task->value = g_strdup(rows_text(rows, 0));
-        task->expires = rows_int(rows, 1);
-    }
 }
 
 static void delete_entry(Db *db, const KvTask *task) {
@@ -62,21 +61,6 @@ static void write_entry(Db *db, KvTask *task, const char *value, int64_t expires
                      DB_TEXT(value)));
 }
 
-static void increment_entry(Db *db, KvTask *task, int64_t now) {
-    gint64 number = 0;
-    if ((task->value &&
-         !g_ascii_string_to_signed(task->value, 10, INT64_MIN, INT64_MAX, &number, NULL)) ||
-        __builtin_add_overflow(number, task->amount, &number)) {
-        error_set(&task->error, ERROR_INPUT,
-                  "cannot increment '%s': the result is not a whole number of 64 bits", task->key);
-        return;
-    }
-    char *sum = g_strdup_printf("%" G_GINT64_FORMAT, number);
-    write_entry(db, task, sum, task->expires, now);
-    g_free(task->value);
-    task->value = sum;
-}
-
 static void apply_request(Ledger *ledger, void *data) {
     KvTask *task = data;
     int64_t now = clock_wall_ms();
@@ -90,13 +74,6 @@ static void apply_request(Ledger *ledger, void *data) {
         break;
     case KV_DELETE:
         delete_entry(ledger->db, task);
-        break;
-    case KV_INCREMENT:
-        increment_entry(ledger->db, task, now);
-        break;
-    case KV_EXPIRE:
-        if (task->existed)
-            write_entry(ledger->db, task, task->value, expires, now);
         break;
     }
 }
@@ -120,10 +97,9 @@ static void free_task(void *data) {
 void store_kv(Store *store, const KvRequest *request, KvDone *done, void *data) {
     KvTask *task = g_new(KvTask, 1);
     *task = (KvTask){.verb = request->verb,
-                     .space = g_strconcat(request->project, "\n", request->bundle, NULL),
+                     .space = space_of(request->project, request->bundle),
                      .key = g_strdup(request->key),
                      .given = g_strdup(request->value),
-                     .amount = request->amount,
                      .ttl_ms = request->ttl_ms,
                      .done = done,
                      .data = data};
@@ -134,4 +110,14 @@ void store_kv(Store *store, const KvRequest *request, KvDone *done, void *data) 
                                            .done = answer_request,
                                            .free = free_task,
                                            .data = task});
+}
+
+static void discard_space(Ledger *ledger, void *space) {
+    db_run(ledger->db, "DELETE FROM kv WHERE space = ?", DB_VALUES(DB_TEXT(space)));
+}
+
+void store_kv_discard(Store *store, const char *project, const char *bundle) {
+    writer_add_task(
+        store->writer,
+        &(Task){.write = discard_space, .free = g_free, .data = space_of(project, bundle)});
 }

@@ -29,7 +29,7 @@ static void a_command_runs_only_with_allow_run(void **state) {
 static void a_command_reads_the_projects_files_and_no_other_state(void **state) {
     Rig *rig = *state;
     allow_commands(rig);
-    g_autofree char *files = rig_folder(rig, NULL);
+    g_autofree char *files = rig_files(rig);
     g_free(write_file(files, "note", "noted"));
     assert_string_equal(output_of(rig, "cat note; touch new; ls . ../../.."),
                         "noted.:\nnote\n\n../../..:\nprojects\n");

@@ -173,7 +173,7 @@ static void a_capability_that_is_withheld_is_refused_before_any_io(void **state)
 
 static void a_scheduled_run_has_its_own_projects_sandbox_and_files(void **state) {
     Rig *rig = *state;
-    g_autofree char *files = rig_folder(rig, NULL);
+    g_autofree char *files = rig_files(rig);
     g_free(write_file(files, "note.txt", "mine"));
     rig_patch(rig, "allowNet", "on");
     rig_add_pipeline(rig, "report",

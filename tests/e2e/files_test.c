@@ -14,7 +14,7 @@ static const json_t *local_fetch(Rig *rig, const char *path) {
 }
 
 static void put_project_file(Rig *rig, const char *name, const char *text) {
-    g_autofree char *files = rig_folder(rig, NULL);
+    g_autofree char *files = rig_files(rig);
     g_free(write_file(files, name, text));
 }
 
@@ -61,7 +61,7 @@ static void file_nodes_stay_inside_their_project(void **state) {
     const char *outside = scratch_folder();
     g_autofree char *kept = write_file(outside, "kept.txt", "kept");
     put_project_file(rig, "inside.txt", "inside");
-    g_autofree char *files = rig_folder(rig, NULL);
+    g_autofree char *files = rig_files(rig);
     g_autofree char *link = g_build_filename(files, "door", NULL);
     assert_return_code(symlink(outside, link), 0);
 
@@ -81,7 +81,7 @@ static void file_nodes_stay_inside_their_project(void **state) {
 static void a_script_fetches_inside_one_project_and_a_refused_path_is_never_a_404(void **state) {
     Rig *rig = *state;
     put_project_file(rig, "data/note.txt", "hello");
-    g_autofree char *files = rig_folder(rig, NULL);
+    g_autofree char *files = rig_files(rig);
     g_autofree char *fifo = g_build_filename(files, "fifo", NULL);
     assert_return_code(mkfifo(fifo, 0600), 0);
     assert_json(local_fetch(rig, "/data/note.txt"), "{`payload`:[200,`hello`]}");
@@ -112,9 +112,9 @@ static void a_bundle_has_its_own_folder_and_further_paths_by_grant(void **state)
                           "return {__zf_files: [{name: 'own.txt', data: 'mine'}], __signal: 1}")});
     rig_install(rig, &(BundleSketch){"reader", .nodes = NODE_GET});
     assert_int_equal(json_object_size(json_at(rig_run(rig, "writer", ""), "payload.job")), 0);
-    g_autofree char *folder = rig_folder(rig, "writer");
-    g_autofree char *written = g_build_filename(folder, "files/own.txt", NULL);
-    assert_true(g_file_test(written, G_FILE_TEST_IS_REGULAR));
+    rig_install(rig, &(BundleSketch){"writer", "2.0.0", .nodes = NODE_GET});
+    assert_json(rig_run(rig, "writer", "`key`:`files/own.txt`"),
+                "{`payload`:{`job`:{`content`:`mine`}}}");
     assert_ended_by(rig_run(rig, "reader", "`key`:`files/own.txt`"),
                     "FW_NODE_FS_FILE_GET_NOT_FOUND");
 
@@ -127,10 +127,38 @@ static void a_bundle_has_its_own_folder_and_further_paths_by_grant(void **state)
                 "{`payload`:{`job`:{`content`:`theirs`}}}");
     assert_refused(rig_run(rig, "reader", "`key`:`shared-too/a.txt`"), "path_denied");
 
-    g_autofree char *files = rig_folder(rig, NULL);
+    g_autofree char *files = rig_files(rig);
     g_autofree char *link = g_build_filename(files, "shared/link", NULL);
     assert_return_code(symlink("../shared-too/a.txt", link), 0);
     assert_refused(rig_run(rig, "reader", "`key`:`shared/link`"), "path_denied");
+}
+
+static bool has_home(const Rig *rig, const char *prefix) {
+    g_autofree char *path = g_build_filename(rig->engine->home, "projects/default/bundles", NULL);
+    g_autoptr(GDir) homes = g_dir_open(path, 0, NULL);
+    for (const char *name; (name = g_dir_read_name(homes));)
+        if (g_str_has_prefix(name, prefix))
+            return true;
+    return false;
+}
+
+static void what_a_removed_bundle_kept_never_passes_to_the_next_of_its_name(void **state) {
+    Rig *rig = *state;
+    static const BundleSketch keeper = {
+        "keeper", .nodes =
+                      "{`kind`:`fs.file.put`,`config`:{`path`:`a`,`text`:`a`,`on_conflict`:"
+                      "`{{ input.function.key }}`}},{`kind`:`kv.entry.put`,`config`:{`key`:`a`}}"};
+    rig_install(rig, &keeper);
+    assert_ran(rig_run(rig, "keeper", "`key`:`error`"));
+    assert_true(has_home(rig, "keeper@"));
+    rig_restart(rig);
+    assert_ended_by(rig_run(rig, "keeper", "`key`:`error`"), "FW_NODE_FS_FILE_PUT_CONFLICT");
+    assert_json(rig_run(rig, "keeper", "`key`:`skip`"), "{`payload`:{`job`:{`replaced`:true}}}");
+
+    api_change(rig->engine, "default", "{`op`:`remove`,`bundle`:`keeper`}");
+    wait_until(!has_home(rig, "keeper@"));
+    rig_install(rig, &keeper);
+    assert_json(rig_run(rig, "keeper", "`key`:`error`"), "{`payload`:{`job`:{`replaced`:false}}}");
 }
 
 static void a_withheld_filesystem_is_refused_when_a_script_uses_it(void **state) {
@@ -149,6 +177,7 @@ int main(void) {
         cmocka_unit_test(file_nodes_stay_inside_their_project),
         cmocka_unit_test(a_script_fetches_inside_one_project_and_a_refused_path_is_never_a_404),
         cmocka_unit_test(a_bundle_has_its_own_folder_and_further_paths_by_grant),
+        cmocka_unit_test(what_a_removed_bundle_kept_never_passes_to_the_next_of_its_name),
         cmocka_unit_test(a_withheld_filesystem_is_refused_when_a_script_uses_it),
     };
     return cmocka_run_group_tests(tests, rig_setup, rig_teardown);

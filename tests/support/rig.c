@@ -121,7 +121,6 @@ const char *rig_message(const json_t *reply) {
     return message ? message : "";
 }
 
-char *rig_folder(const Rig *rig, const char *bundle) {
-    return g_build_filename(rig->engine->home, "projects/default", bundle ? "bundles" : "files",
-                            bundle, NULL);
+char *rig_files(const Rig *rig) {
+    return g_build_filename(rig->engine->home, "projects/default/files", NULL);
 }

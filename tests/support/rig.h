@@ -45,8 +45,8 @@ const json_t *rig_graph(Rig *rig, const char *nodes, const char *edges, const ch
 const json_t *rig_last_refusal(Rig *rig);
 // The run's error message; "" where it has none.
 const char *rig_message(const json_t *reply);
-// The folder of the project's files, or with `bundle` of that bundle's, as a new string.
-char *rig_folder(const Rig *rig, const char *bundle);
+// The folder of the project's files, as a new string.
+char *rig_files(const Rig *rig);
 
 #define assert_ended_by(reply, code) \
     assert_json(reply, "{`pin`:`error`,`error`:{`code`:`" code "`}}")

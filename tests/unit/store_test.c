@@ -190,11 +190,11 @@ static void each_bundle_has_a_key_space_of_its_own(void **state) {
     assert_true(kv_gives(test, (KvRequest){KV_GET, .bundle = "b"}, "absent -"));
     assert_true(kv_gives(test, (KvRequest){KV_GET}, "absent -"));
     assert_true(kv_gives(test, (KvRequest){KV_GET, "shop", "a"}, "absent -"));
-    assert_true(kv_gives(test, (KvRequest){KV_INCREMENT, .bundle = "a", .amount = 1}, "42"));
-    assert_true(kv_gives(test, (KvRequest){KV_INCREMENT, .bundle = "a", .amount = INT64_MAX},
-                         "cannot increment 'k'"));
-    assert_true(kv_gives(test, (KvRequest){KV_DELETE, .bundle = "a"}, "present 42"));
-    assert_true(kv_gives(test, (KvRequest){KV_EXPIRE, .bundle = "a", .ttl_ms = 1}, "absent"));
+    assert_true(kv_gives(test, (KvRequest){KV_PUT, .bundle = "b", .value = "7"}, "absent"));
+    store_kv_discard(test->store, "default", "b");
+    assert_true(kv_gives(test, (KvRequest){KV_GET, .bundle = "b"}, "absent -"));
+    assert_true(kv_gives(test, (KvRequest){KV_DELETE, .bundle = "a"}, "present 41"));
+    assert_true(kv_gives(test, (KvRequest){KV_GET, .bundle = "a"}, "absent -"));
 }
 
 static void entries_expire_and_a_space_has_a_limit(void **state) {
@@ -203,7 +203,7 @@ static void entries_expire_and_a_space_has_a_limit(void **state) {
     assert_true(kv_gives(test, (KvRequest){KV_PUT, .value = "1"}, "absent"));
     assert_true(kv_gives(test, (KvRequest){KV_PUT, .value = large}, "kv_space_bytes"));
     assert_true(kv_gives(test, (KvRequest){KV_GET, .key = large}, "kv_key_bytes"));
-    assert_true(kv_gives(test, (KvRequest){KV_EXPIRE, .ttl_ms = 1}, "present 1"));
+    assert_true(kv_gives(test, (KvRequest){KV_PUT, .value = "2", .ttl_ms = 1}, "present 1"));
     wait_until(kv_gives(test, (KvRequest){KV_GET}, "absent"));
 }
 
