@@ -3,13 +3,14 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "engine/bundle/schema.h"
 #include "engine/bundle/names.h"
+#include "engine/bundle/schema.h"
 
 enum { CONTENT_SIZE_LIMIT = 18 << 20, DESCRIPTION_BYTES = 64 << 10, SHA256_DIGITS = 64 };
 
 static const char *check_asset_kind(const char *text) {
-    return g_str_equal(text, "node_bundle") ? NULL : "is not node_bundle, the one kind cordon reads";
+    return g_str_equal(text, "node_bundle") ? NULL
+                                            : "is not node_bundle, the one kind cordon reads";
 }
 
 static const char *check_description(const char *text) {
@@ -71,7 +72,11 @@ static const Field spec_fields[] = {
     {"project_initialization", FIELD_OBJECT, .members = initialization_fields},
     {"layout"},
     // What an earlier revision of the format kept for the hub's shop window.
-    {"summary"}, {"description_md"}, {"image_url"}, {"gallery"}, {"media"},
+    {"summary"},
+    {"description_md"},
+    {"image_url"},
+    {"gallery"},
+    {"media"},
     {0},
 };
 
@@ -117,7 +122,8 @@ static bool unpack_content(const json_t *file, GPtrArray *tree, Error **error) {
         return error_set(error, ERROR_TOO_LARGE, "content: is larger than %s",
                          text_size(CONTENT_SIZE_LIMIT).text);
     return (size_t)stated == size ||
-           error_set(error, ERROR_INPUT, "size_bytes: is %lld, but the content has %zu", stated, size);
+           error_set(error, ERROR_INPUT, "size_bytes: is %lld, but the content has %zu", stated,
+                     size);
 }
 
 static bool unpack_file(const json_t *file, GHashTable *paths, GPtrArray *tree,
@@ -130,7 +136,8 @@ static bool unpack_file(const json_t *file, GHashTable *paths, GPtrArray *tree,
     if (carried == referred)
         return error_set(error, ERROR_INPUT, "must have either content or artifact");
     if (g_hash_table_size(paths) > TREE_FILE_LIMIT)
-        return error_set(error, ERROR_TOO_LARGE, "a bundle holds at most %d files", TREE_FILE_LIMIT);
+        return error_set(error, ERROR_TOO_LARGE, "a bundle holds at most %d files",
+                         TREE_FILE_LIMIT);
     if (carried)
         return unpack_content(file, tree, error);
     names_add(left_out, path);
@@ -140,7 +147,8 @@ static bool unpack_file(const json_t *file, GHashTable *paths, GPtrArray *tree,
 
 GPtrArray *hub_unpack(const json_t *document, GHashTable *left_out, Error **error) {
     g_autoptr(json_t) current = without_provenance(document);
-    if (!schema_check_document(current, ZEBFLOW_API_VERSION, "HubPackage", spec_fields, NULL, error))
+    if (!schema_check_document(current, ZEBFLOW_API_VERSION, "HubPackage", spec_fields, NULL,
+                               error))
         return NULL;
     if (!schema_member(json_object_get(document, "metadata"), "version")) {
         error_set(error, ERROR_INPUT, "metadata.version: is missing");
@@ -197,7 +205,8 @@ static void describe_initialization(Package *package, const json_t *initializati
     }
     json_array_foreach (json_object_get(initialization, "initial_data"), i, item) {
         const char *path = schema_text(item, "path");
-        sentence_add(package->effects, "loads initial data into %s from %s (%lld statements, it says)",
+        sentence_add(package->effects,
+                     "loads initial data into %s from %s (%lld statements, it says)",
                      schema_text(item, "engine"), path,
                      json_integer_value(json_object_get(item, "statement_count")));
         sentence_add(package->not_reviewed, "%s: %s", path,
@@ -214,10 +223,11 @@ void hub_describe(const json_t *document, Package *package) {
     json_array_foreach (json_object_get(spec, "files"), i, item) {
         const json_t *artifact = schema_member(item, "artifact");
         if (artifact)
-            sentence_add(package->not_reviewed,
-                         "%s: the package holds only its digest, sha256:%s, and not its %s",
-                         schema_text(item, "rel_path"), schema_text(artifact, "sha256"),
-                         text_size((guint64)json_integer_value(json_object_get(item, "size_bytes"))).text);
+            sentence_add(
+                package->not_reviewed,
+                "%s: the package holds only its digest, sha256:%s, and not its %s",
+                schema_text(item, "rel_path"), schema_text(artifact, "sha256"),
+                text_size((guint64)json_integer_value(json_object_get(item, "size_bytes"))).text);
     }
     json_array_foreach (json_object_get(spec, "active_pipelines"), i, item)
         if (g_hash_table_add(described, tree_normalize(json_text(item))))

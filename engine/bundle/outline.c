@@ -7,8 +7,14 @@
 static const char confusable[] = "аеорсухіјѕԁһӏԛԝкмтвнαονρικυχɑɡıłø01i5_";
 static const char confused_with[] = "aeopcyxljsdhlqwkmtbhaovplkuxaglloolls-";
 
+// Punycode can spell code points that are no characters.
+char *unicode_form(const char *host) {
+    g_autofree char *decoded = g_hostname_to_unicode(host);
+    return decoded && !g_str_is_ascii(decoded) ? g_utf8_make_valid(decoded, -1) : NULL;
+}
+
 Outline outline_of(const char *name) {
-    g_autofree char *decoded = g_hostname_to_unicode(name);
+    g_autofree char *decoded = unicode_form(name);
     g_autofree char *letters = g_utf8_normalize(decoded ? decoded : name, -1, G_NORMALIZE_NFKD);
     GString *shape = g_string_new(NULL);
     for (const char *at = letters; *at; at = g_utf8_next_char(at)) {

@@ -12,5 +12,7 @@ Outline outline_of(const char *name);
 // The outline of each host's domain, in the hosts' order, in an array that owns the shapes.
 GArray *outlines_of_hosts(const char *const *hosts);
 
+// A host with its punycode decoded, as a new string; NULL if it is plain ASCII.
+char *unicode_form(const char *host);
 // The part of a host or pattern that somebody registered: the end of `host`.
 const char *domain_of(const char *host);

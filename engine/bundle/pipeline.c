@@ -167,8 +167,9 @@ static bool add_edge(const Builder *builder, const json_t *source) {
     edge->to_pin = schema_text(source, "to_pin");
     if (!edge->from || !edge->to)
         return false;
-    char *key = g_strjoin(" ", edge->from->id, edge->from_pin, edge->to->id, edge->to_pin, NULL);
-    if (!g_hash_table_add(builder->known, key))
+    g_autofree char *key =
+        g_strjoin(" ", edge->from->id, edge->from_pin, edge->to->id, edge->to_pin, NULL);
+    if (!g_hash_table_add(builder->known, g_steal_pointer(&key)))
         return error_set_code(builder->error, ERROR_INPUT, "FW_DUPLICATE_EDGE",
                               "spec.edges[%zu]: repeats an earlier edge", pipeline->edge_count);
     g_ptr_array_add(edge->from->outgoing, edge);

@@ -28,7 +28,8 @@ static json_t *path_json(const Step *step) {
 
 static void add_program_reason(json_t *reasons, const Package *package, Capability capability,
                                const char *field, const char *what) {
-    add_reason(reasons, capability, json_pack("[o]", step_json(package->name, "spec", field, what)));
+    add_reason(reasons, capability,
+               json_pack("[o]", step_json(package->name, "spec", field, what)));
 }
 
 static void add_program_reasons(json_t *reasons, const Package *package) {
@@ -77,7 +78,8 @@ static json_t *example_value(const BundleNode *node, const json_t *flag) {
 static char *example_command(const BundleNode *node, const char *project) {
     g_autoptr(json_t) config = json_object();
     for (guint i = 0; i < node->credentials->len; i++)
-        json_object_set_new(config, ((const CredentialType *)node->credentials->pdata[i])->config_key,
+        json_object_set_new(config,
+                            ((const CredentialType *)node->credentials->pdata[i])->config_key,
                             json_string("CREDENTIAL_ID"));
     for (size_t i = 0; i < json_array_size(node->flags); i++) {
         const json_t *flag = json_array_get(node->flags, i);
@@ -100,7 +102,8 @@ static char *example_command(const BundleNode *node, const char *project) {
 
 static json_t *node_json(const Package *package, const BundleNode *node,
                          const ReviewContext *context) {
-    g_autoptr(Derivation) derived = derive_node(package, node, context->lookup, context->lookup_data);
+    g_autoptr(Derivation) derived =
+        derive_node(package, node, context->lookup, context->lookup_data);
     g_autofree char *example = example_command(node, context->project);
     json_t *hooks = json_array();
     for (EntryPoint entry = ENTRY_ACTIVATE; entry < ENTRY_COUNT; entry++)
@@ -134,8 +137,9 @@ json_t *review_credentials(const Package *package) {
     json_t *credentials = json_array();
     for (guint i = 0; i < package->credentials->len; i++) {
         const CredentialType *type = package->credentials->pdata[i];
-        json_array_append_new(credentials, json_pack("{ss ss so}", "kind", type->kind, "title",
-                                                     type->title, "fields", credential_fields(type)));
+        json_array_append_new(credentials,
+                              json_pack("{ss ss so}", "kind", type->kind, "title", type->title,
+                                        "fields", credential_fields(type)));
     }
     return credentials;
 }
@@ -179,8 +183,8 @@ static json_t *program_json(const Program *program) {
     json_t *secrets = json_array();
     for (guint i = 0; i < program->secrets->len; i++) {
         const ProgramSecret *secret = program->secrets->pdata[i];
-        json_array_append_new(secrets, json_sprintf("%s=%s.%s", secret->variable,
-                                                    secret->credential, secret->field));
+        json_array_append_new(
+            secrets, json_sprintf("%s=%s.%s", secret->variable, secret->credential, secret->field));
     }
     g_autoptr(GHashTable) readable = names_of(program->read);
     for (char **path = program->runtime; *path; path++)
@@ -206,7 +210,8 @@ json_t *review_package(const Package *package, const ReviewContext *context) {
         {"type", json_string(package->program ? "program" : "bundle")},
         {"title", json_string(package->title)},
         {"description", json_string(package->description)},
-        {"generation", json_of_text(package->program ? NULL : generation_name(package->generation))},
+        {"generation",
+         json_of_text(package->program ? NULL : generation_name(package->generation))},
         {"path", json_of_text(context->path)},
         {"verdict", json_of_text(verdict)},
         {"unusual", json_of_strings(survey->unusual)},

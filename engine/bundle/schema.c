@@ -258,8 +258,8 @@ const char *check_relative_path(const char *text) {
 }
 
 const char *check_package_name(const char *text) {
-    bool valid = spelled_with(text, LOWER_ALNUM "-") && text[0] != '-' &&
-                 !g_str_has_suffix(text, "-");
+    bool valid =
+        spelled_with(text, LOWER_ALNUM "-") && text[0] != '-' && !g_str_has_suffix(text, "-");
     return valid ? NULL : "must be lower-case letters, digits and inner hyphens";
 }
 

@@ -15,7 +15,8 @@ static void judge_kinds(Survey *survey) {
     g_autoptr(GHashTable) outside = names_new();
     for (guint i = 0; i < package->nodes->len; i++) {
         const char *kind = ((const BundleNode *)package->nodes->pdata[i])->kind;
-        const Package *holder = context->lookup ? context->lookup(kind, context->lookup_data) : NULL;
+        const Package *holder =
+            context->lookup ? context->lookup(kind, context->lookup_data) : NULL;
         g_autofree char *token = g_strdelimit(g_strdup(package->name), "-", '_');
         if (kind_find(kind))
             sentence_add(survey->violations, "It declares the kind %s, which is built in.", kind);
@@ -30,10 +31,11 @@ static void judge_kinds(Survey *survey) {
                          "The kind %s is outside its namespace, x.%s.NOUN.VERB (n.x.%s.* in 0.10).",
                          kind, token, token);
     }
-    sentence_add_names(survey->violations, "It declares ", outside,
-                       by_zebflow(survey)
-                           ? ": Zebflow keeps such names for the bundles built into it."
-                           : ": such names are the platform's, so it installs only with --platform.");
+    sentence_add_names(
+        survey->violations, "It declares ", outside,
+        by_zebflow(survey)
+            ? ": Zebflow keeps such names for the bundles built into it."
+            : ": such names are the platform's, so it installs only with --platform.");
 }
 
 static void judge_code(Survey *survey) {
@@ -65,8 +67,9 @@ static void judge_notices(Survey *survey) {
     static const char *const notices[] = {"LICENSE", "MODIFICATIONS"};
     for (size_t i = 0; i < G_N_ELEMENTS(notices); i++) {
         GBytes *bytes = tree_find(survey->package->files, notices[i]);
-        if (bytes && (g_bytes_get_size(bytes) == 0 ||
-                      !g_utf8_validate_len(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL)))
+        if (bytes &&
+            (g_bytes_get_size(bytes) == 0 ||
+             !g_utf8_validate_len(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL)))
             sentence_add(survey->violations, "Its %s notice is empty, or is not UTF-8 text.",
                          notices[i]);
     }
@@ -99,7 +102,8 @@ static void warn_of_scripts(Survey *survey) {
         if (*schema_text(step->node->config, "source_expr"))
             names_add(computed, place);
     }
-    sentence_add_names(survey->unusual, "There are control or invisible characters in ", hiding, ".");
+    sentence_add_names(survey->unusual, "There are control or invisible characters in ", hiding,
+                       ".");
     sentence_add_names(survey->unusual, "The code of ", computed, " is computed at run time.");
     sentence_add_names(survey->not_reviewed, "", computed, ": code that exists only at run time");
 }
@@ -138,8 +142,9 @@ static void warn_of_reach(Survey *survey) {
         return;
     sentence_add(survey->warnings, "Zebflow shows these capabilities but does not enforce them.");
     if (survey->package->credentials->len)
-        sentence_add(survey->warnings, "Zebflow gives its scripts the real secrets, and does not tie "
-                                       "a credential to its own host.");
+        sentence_add(survey->warnings,
+                     "Zebflow gives its scripts the real secrets, and does not tie "
+                     "a credential to its own host.");
 }
 
 static void warn_of_paths(Survey *survey, char *const *paths, const char *access) {

@@ -60,15 +60,15 @@ static char *describe_host(const Survey *survey, const char *host, const char *o
         return g_strdup_printf("a look-alike of %s, but belongs to %s", embedded, domain_of(host));
     if (unicode)
         return g_strdup("an international name, written in punycode");
+    if (strstr(host, "xn--"))
+        return g_strdup("written like punycode, but does not decode");
     if (survey->context->covers_suffix && survey->context->covers_suffix(host))
         return g_strdup("a wildcard over a public suffix, where anyone can register a name");
     return g_hostname_is_ip_address(host) ? g_strdup("an address, not a name") : NULL;
 }
 
 static void note_host(Survey *survey, const char *host, const char *original, json_t *notes) {
-    g_autofree char *unicode = g_hostname_to_unicode(host);
-    if (unicode && g_str_is_ascii(unicode))
-        g_clear_pointer(&unicode, g_free);
+    g_autofree char *unicode = unicode_form(host);
     g_autofree char *note = describe_host(survey, host, original, unicode);
     if (!note)
         return;

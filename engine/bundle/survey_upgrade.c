@@ -36,7 +36,8 @@ static void list_credentials(const Package *package, json_t *items) {
 static void list_nodes(const Package *package, json_t *items) {
     size_t i;
     json_t *node;
-    json_array_foreach (json_object_get(json_object_get(package->manifest, "spec"), "nodes"), i, node)
+    json_array_foreach (json_object_get(json_object_get(package->manifest, "spec"), "nodes"), i,
+                        node)
         json_object_set(items, json_member_text(node, "kind"), node);
 }
 

@@ -1,5 +1,6 @@
 #include "engine/zebflow/snapshot.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
@@ -30,7 +31,8 @@ static GStrv list_folder(const char *path) {
 
 static void stamp_path(const char *path, int depth, GChecksum *stamp, GPtrArray *folders) {
     struct stat status;
-    if ((depth <= 1 ? stat : lstat)(path, &status) != 0)
+    // A bundle's own folder may be a link; nothing inside it may.
+    if (fstatat(AT_FDCWD, path, &status, depth > 1 ? AT_SYMLINK_NOFOLLOW : 0) != 0)
         return;
     const int64_t facts[] = {(int64_t)status.st_ino, status.st_size, status.st_ctim.tv_sec,
                              status.st_ctim.tv_nsec};
