@@ -41,7 +41,7 @@ void bundle_write_state(const Bundle *bundle, Page *page) {
         [BUNDLE_SUSPENDED] = "Suspended: it runs nothing until it is resumed.",
         [BUNDLE_TAMPERED] = "Its stored bytes no longer match the digest that was consented to, "
                             "so it does not run. Install it again.",
-        [BUNDLE_DRIFTED] = "Its files no longer match the digest in Zebflow's lock.",
+        [BUNDLE_DRIFTED] = "Drifted: Zebflow's lock has another digest for its files, or none.",
     };
     if (sentences[bundle->state])
         page_addf(page, STYLE_DANGER, "%s", sentences[bundle->state]);
@@ -94,9 +94,9 @@ void add_host_standing(Line *line, const Bundle *bundle, const HostUse *use, con
     add_expiry(line, rule);
 }
 
-void add_host_traffic(Line *line, const HostUse *use) {
+void add_host_traffic(Line *line, const View *view, const HostUse *use) {
     if (use->calls == 0 && use->refused == 0) {
-        line_add(line, STYLE_DIM, "never used");
+        line_add(line, STYLE_DIM, view_shows_zebflow(view) ? "use not observed" : "never used");
         return;
     }
     if (use->calls > 0)
@@ -110,10 +110,9 @@ void add_host_traffic(Line *line, const HostUse *use) {
 
 void add_capability_standing(Line *line, const View *view, const Bundle *bundle,
                              Capability capability) {
-    const Summary *summary = view_summary(view);
     if (bundle->withheld.has[capability])
         line_add(line, STYLE_ACCENT, "withheld");
-    else if (summary && summary->engine == ENGINE_ZEBFLOW)
+    else if (view_shows_zebflow(view))
         line_add(line, STYLE_WARNING, "disclosed");
     else
         line_add(line, STYLE_PLAIN, "enforced");

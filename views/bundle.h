@@ -21,7 +21,7 @@ void add_rule_standing(Line *line, const Grant *rule);
 // "declared", "granted, 9m left", "REFUSED". `rule` is the operator's for that very host, or NULL.
 void add_host_standing(Line *line, const Bundle *bundle, const HostUse *use, const Grant *rule);
 // "212 calls, last 3s ago", "never used".
-void add_host_traffic(Line *line, const HostUse *use);
+void add_host_traffic(Line *line, const View *view, const HostUse *use);
 // "enforced" or "withheld"; on an attached Zebflow, "disclosed".
 void add_capability_standing(Line *line, const View *view, const Bundle *bundle,
                              Capability capability);

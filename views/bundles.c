@@ -4,7 +4,7 @@
 #include "base/clock.h"
 #include "views/bundle.h"
 
-enum { SPARK_WIDTH = 4, COUNT_WIDTH = 4, MOST_HOSTS_IN_ROW = 3, MOST_IN_DETAIL = 8 };
+enum { SPARK_WIDTH = 4, COUNT_WIDTH = 4, MOST_HOSTS_IN_ROW = 3, MOST_IN_DETAIL = 5 };
 
 enum { NAME, VERSION, STATE, CAPABILITIES, HOSTS, REFUSED, GAPS };
 
@@ -20,7 +20,10 @@ static const Column columns[] = {
 };
 
 static void arrived(Source *source) {
-    VIEW_SET_LIST(source->view, *(const BundleList *)source->reply);
+    const BundleList *bundles = source->reply;
+    VIEW_SET_LIST(source->view, *bundles);
+    for (size_t i = 0; i < bundles->count; i++)
+        view_keep_moving(source->view, bundles->items[i].spark);
 }
 
 static char *id(const void *item) {
@@ -99,7 +102,7 @@ static int compare_use(const void *left, const void *right) {
     return (a->refused < b->refused) - (a->refused > b->refused);
 }
 
-static void write_hosts(const Bundle *bundle, Page *page) {
+static void write_hosts(const View *view, const Bundle *bundle, Page *page) {
     g_autoptr(GPtrArray) uses = g_ptr_array_new();
     for (size_t i = 0; i < bundle->host_use.count; i++)
         g_ptr_array_add(uses, (void *)&bundle->host_use.items[i]);
@@ -125,11 +128,12 @@ static void write_hosts(const Bundle *bundle, Page *page) {
         int start = line->width;
         add_host_standing(line, bundle, use, bundle_rule(bundle, "host", use->host));
         line_pad(line, MAX(start + (int)sizeof "declared", line->width + 1) + 1);
-        add_host_traffic(line, use);
+        add_host_traffic(line, view, use);
         page_field(page, g_steal_pointer(&label), line);
     }
+    // Of a flood of different hosts, the engine lists only the first.
     if (uses->len > shown)
-        page_field(page, NULL, more_line(uses->len - shown));
+        page_field_text(page, NULL, STYLE_DIM, "and more: open the bundle to list them");
 }
 
 static void write_capability(const View *view, const Bundle *bundle, Capability capability,
@@ -164,8 +168,6 @@ static void write_examples(const Bundle *bundle, Page *page) {
 }
 
 static void write_consent(const Bundle *bundle, Page *page) {
-    if (!bundle->consented)
-        return;
     Line *line = line_new();
     add_date_and_time(line, STYLE_PLAIN, bundle->consented);
     line_addf(line, STYLE_PLAIN, " by %s", bundle->consented_by);
@@ -183,7 +185,7 @@ static void detail(View *view, const void *item, Page *page) {
         line_addf(title, STYLE_DIM, "%sprogram", glyphs()->separator);
     page_title(page, title);
     bundle_write_state(bundle, page);
-    write_hosts(bundle, page);
+    write_hosts(view, bundle, page);
     bool any = false;
     for (Capability capability = 0; capability < CAPABILITY_COUNT; capability++)
         if (bundle->capabilities.has[capability] || bundle->withheld.has[capability]) {
@@ -194,7 +196,8 @@ static void detail(View *view, const void *item, Page *page) {
         page_addf(page, STYLE_GOOD, "It has no capability: it can only compute on its input.");
     write_other_grants(bundle, page);
     page_field_joined(page, "Open gaps", STYLE_WARNING, bundle->gaps);
-    write_consent(bundle, page);
+    if (!view_shows_zebflow(view))
+        write_consent(bundle, page);
     page_field_text(page, "About", STYLE_DIM, or_else(bundle->description, bundle->title));
     write_examples(bundle, page);
 }

@@ -161,7 +161,10 @@ void feed_refilter(View *view) {
 
 void feed_notify(View *view, Topic topic) {
     Feed *feed = view->state;
-    if (topic == TOPIC_LINK || (topic == TOPIC_REFUSALS && view_error(view) && !view->main->busy)) {
+    const Error *error = view_error(view);
+    if (error && error->kind == ERROR_INPUT)
+        return; // only another filter will do
+    if (topic == TOPIC_LINK || (error && !view->main->busy)) {
         feed_refresh(view);
     } else if (topic == TOPIC_POLICY) {
         fetch(view, feed->paused_at ? FETCH_SAME : FETCH_NEWEST);

@@ -54,7 +54,10 @@ static void ask(Source *source) {
 }
 
 static void arrived(Source *source) {
-    VIEW_SET_LIST(source->view, ((const RefusalGroups *)source->reply)->groups);
+    const RefusalGroups *all = source->reply;
+    VIEW_SET_LIST(source->view, all->groups);
+    for (size_t i = 0; i < all->groups.count; i++)
+        view_keep_moving(source->view, all->groups.items[i].spark);
     source_notify(((Groups *)source->view->state)->histogram, TOPIC_REFUSALS);
 }
 

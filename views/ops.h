@@ -70,6 +70,8 @@ void view_set_items(View *view, GPtrArray *items); // takes over the array
 void view_set_array(View *view, const void *items, size_t count, size_t item_size);
 #define VIEW_SET_LIST(view, list) \
     view_set_array(view, (list).items, (list).count, sizeof *(list).items)
+// A sparkline moves on with the clock, so while it shows anything the view fetches once a minute.
+void view_keep_moving(View *view, Counts spark);
 // Drops the items, the column widths and every source's reply.
 void view_forget(View *view);
 // Lays the rows or the document out again.
@@ -81,6 +83,8 @@ void view_changed(View *view);
 
 // NULL in the shell, and before the first has come.
 const Summary *view_summary(const View *view);
+// True for an attached Zebflow project, where cordon only looks on.
+bool view_shows_zebflow(const View *view);
 // The staged change with the same op and target as `like`, or NULL. A sandbox key's set and unset
 // count as one op. `index` may be NULL.
 const Change *view_staged(const View *view, const Change *like, size_t *index);

@@ -84,7 +84,10 @@ static void write_change(const Preview *preview, const PreviewLine *change, Page
 static void add_stopped(Line *line, const Stop *stop) {
     line_add(line, STYLE_DANGER, or_else(stop->bundle, "the project's own pipelines"));
     line_add(line, STYLE_PLAIN, " (");
-    add_counted(line, STYLE_PLAIN, stop->runs, "run");
+    if (stop->runs > 0)
+        add_counted(line, STYLE_PLAIN, stop->runs, "run");
+    else
+        line_add(line, STYLE_PLAIN, "no run recorded");
     line_add(line, STYLE_PLAIN, " in the last day)");
 }
 
@@ -125,8 +128,10 @@ static size_t write_stops_alike(const Stop *stops, size_t count, const char *lab
 }
 
 static void write_stops(const Preview *preview, Page *page) {
+    // A patch touches every bundle alike. For any other change the nodes matter, so each is named.
+    bool together = only_patches(preview);
     for (size_t i = 0; i < preview->stops.count;)
-        i += write_stops_alike(&preview->stops.items[i], preview->stops.count - i,
+        i += write_stops_alike(&preview->stops.items[i], together ? preview->stops.count - i : 1,
                                i == 0 ? "Stops" : NULL, page);
 }
 

@@ -105,11 +105,16 @@ static void cells(View *view, const void *item, Cells *row) {
     switch (part->kind) {
     case PART_HOST:
         add_host_standing(row->cell[STANDING], bundle_of(view), part->use, part->grant);
-        add_host_traffic(row->cell[USE], part->use);
+        add_host_traffic(row->cell[USE], view, part->use);
         row->rank[USE] = -(double)(part->use->calls + part->use->refused);
         break;
     case PART_GRANT:
-        add_rule_standing(row->cell[STANDING], part->grant);
+        if (view_shows_zebflow(view))
+            line_add(row->cell[STANDING], STYLE_WARNING, "unlimited");
+        else
+            add_rule_standing(row->cell[STANDING], part->grant);
+        if (is_host_rule(part->grant) && strcmp(part->name, "*") == 0)
+            line_add(row->cell[USE], STYLE_DANGER, "any public host");
         break;
     case PART_CAPABILITY:
         add_capability_standing(row->cell[STANDING], view, bundle_of(view), part->capability);
@@ -124,7 +129,7 @@ static void cells(View *view, const void *item, Cells *row) {
     }
 }
 
-static void write_host(const HostUse *use, Page *page) {
+static void write_host(const View *view, const HostUse *use, Page *page) {
     static const char *const sentences[] = {
         [HOST_DECLARED] = "The author declared this host, and it was part of the consent.",
         [HOST_GRANTED] = "An operator's grant covers this host. The author did not declare it.",
@@ -133,8 +138,19 @@ static void write_host(const HostUse *use, Page *page) {
     };
     page_addf(page, STYLE_PLAIN, "%s", sentences[use->standing]);
     Line *traffic = line_new();
-    add_host_traffic(traffic, use);
+    add_host_traffic(traffic, view, use);
     page_field(page, "Traffic", traffic);
+}
+
+static void write_rule(const View *view, const Grant *rule, Page *page) {
+    if (view_shows_zebflow(view)) {
+        page_addf(page, STYLE_PLAIN, "Zebflow reads an empty host list as any public host.");
+        return;
+    }
+    page_addf(page, STYLE_PLAIN, "An operator's rule, apart from what the author declared:");
+    g_autofree char *command = command_text((const char *const[]){
+        grant_effect_names[rule->effect], view->subject, rule->kind, rule->value, NULL});
+    page_add(page, line_of(STYLE_ACCENT, command));
 }
 
 static void write_node(const Node *node, Page *page) {
@@ -155,12 +171,10 @@ static void detail(View *view, const void *item, Page *page) {
     page_title(page, title);
     switch (part->kind) {
     case PART_HOST:
-        write_host(part->use, page);
+        write_host(view, part->use, page);
         break;
     case PART_GRANT:
-        page_addf(page, STYLE_PLAIN, "An operator's rule, apart from what the author declared:");
-        page_addf(page, STYLE_ACCENT, "%s %s %s %s", grant_effect_names[part->grant->effect],
-                  view->subject, part->what, part->name);
+        write_rule(view, part->grant, page);
         break;
     case PART_CAPABILITY:
         page_addf(page, STYLE_PLAIN, "It %s.", capability_meaning(part->capability));
@@ -180,8 +194,10 @@ static void banner(View *view, Page *page, G_GNUC_UNUSED int max_lines) {
 
 static void status(View *view, Line *line) {
     add_counted(line, STYLE_DIM, (int64_t)bundle_of(view)->hosts.count, "declared host");
+    if (view_shows_zebflow(view))
+        return;
     add_separator(line);
-    add_counted(line, STYLE_DIM, (int64_t)bundle_of(view)->grants.count, "operator's rule");
+    add_counted(line, STYLE_DIM, (int64_t)bundle_of(view)->grants.count, "operator rule");
 }
 
 static void empty(G_GNUC_UNUSED View *view, Page *page) {

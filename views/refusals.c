@@ -50,12 +50,10 @@ static void banner(View *view, Page *page, int max_lines) {
 
 static void empty(View *view, Page *page) {
     const Summary *summary = view_summary(view);
-    if (summary && summary->engine == ENGINE_ZEBFLOW) {
+    if (view_shows_zebflow(view)) {
         page_addf(page, STYLE_STRONG, "No refusal has been observed.");
         page_addf(page, STYLE_PLAIN,
                   "That does not mean that there was none: cordon sees only what Zebflow logs.");
-        for (size_t i = 0; i < summary->notices.count; i++)
-            page_bullet(page, STYLE_WARNING, summary->notices.items[i]);
     } else if (summary && summary->unrecorded > 0) {
         page_addf(page, STYLE_DANGER, "There were refusals, but the engine could not record them.");
     } else {

@@ -180,7 +180,7 @@ static const Verb verbs[] = {
     {"remove", "inherit", "Stage unsetting it, so that it inherits", unset, .changes = true},
     {"fix-for", NULL, "Toggle it for ten minutes; again for longer", toggle_for_a_time,
      .changes = true},
-    {"export", NULL, "Export the patch, with the values that are staged", export_patch,
+    {"export", "export", "Export the patch, with the values that are staged", export_patch,
      .without_row = true},
     UNDO_VERB("undo"),
     {0},

@@ -13,9 +13,14 @@ Source *source_new(const SourceOps *ops, View *view, Client *client) {
     return source;
 }
 
+static void cancel_waits(Source *source) {
+    g_clear_pointer(&source->rest, wait_cancel);
+    g_clear_pointer(&source->expiry, wait_cancel);
+}
+
 void source_stop(Source *source) {
     client_cancel(source->client, source);
-    g_clear_pointer(&source->rest, wait_cancel);
+    cancel_waits(source);
     source->busy = source->awaited = false;
 }
 
@@ -31,7 +36,7 @@ void source_free(Source *source) {
 }
 
 static void ask(Source *source) {
-    g_clear_pointer(&source->rest, wait_cancel);
+    cancel_waits(source);
     source->busy = true;
     source->again = AGAIN_NEVER;
     source->asked = clock_steady_ms();
@@ -58,6 +63,18 @@ static void on_rested(void *data) {
     Source *source = data;
     source->rest = NULL;
     ask(source);
+}
+
+static void on_expired(void *data) {
+    Source *source = data;
+    source->expiry = NULL;
+    ask(source);
+}
+
+void source_expire(Source *source, int64_t delay_ms) {
+    if (!source->expiry)
+        source->expiry =
+            client_loop_after(client_loop(source->client), delay_ms, on_expired, source);
 }
 
 static void ask_after_rest(Source *source) {

@@ -28,7 +28,7 @@ struct Source {
     bool busy;
     enum { AGAIN_NEVER, AGAIN_AFTER_REST, AGAIN_AT_ONCE } again; // once that call is answered
     int64_t asked, rest_until;                                   // steady clock
-    Wait *rest;
+    Wait *rest, *expiry;
 };
 
 Source *source_new(const SourceOps *ops, View *view, Client *client);
@@ -40,6 +40,8 @@ void source_restart(Source *source);
 void source_fetch(Source *source);
 // The same if the topic concerns it, but after a rest where notices come in floods.
 void source_notify(Source *source, Topic topic);
+// Asks again after this long, unless something else has by then.
+void source_expire(Source *source, int64_t delay_ms);
 // Drops the call in flight.
 void source_stop(Source *source);
 // The same, and forgets the reply.

@@ -1,6 +1,7 @@
 // A view's life: opening, fetching and closing.
 #include <string.h>
 
+#include "base/clock.h"
 #include "views/ops.h"
 
 enum { USUAL_WIDTH = 80 };
@@ -118,6 +119,10 @@ const Summary *view_summary(const View *view) {
     return view->host.summary ? view->host.summary(view->host.data) : NULL;
 }
 
+bool view_shows_zebflow(const View *view) {
+    return view_summary(view) && view_summary(view)->engine == ENGINE_ZEBFLOW;
+}
+
 const Error *view_error(const View *view) {
     return view->main->error;
 }
@@ -168,6 +173,12 @@ const void *view_about(View *view, const char *key) {
         source_fetch(view->about);
     }
     return view->about->reply;
+}
+
+void view_keep_moving(View *view, Counts spark) {
+    for (size_t i = 0; i < spark.count; i++)
+        if (spark.items[i] > 0)
+            source_expire(view->main, MS_PER_MINUTE);
 }
 
 bool view_is_loading(const View *view) {
