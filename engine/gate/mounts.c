@@ -24,12 +24,9 @@ typedef struct {
     char *target; // of a link
 } Mount;
 
-void options_add(GString *options, ...) {
-    va_list words;
-    va_start(words, options);
-    for (const char *word; (word = va_arg(words, const char *));)
-        g_string_append_len(options, word, (gssize)strlen(word) + 1);
-    va_end(words);
+void options_add_words(GString *options, const char *const *words) {
+    for (; *words; words++)
+        g_string_append_len(options, *words, (gssize)strlen(*words) + 1);
 }
 
 void options_add_descriptor(GString *options, const char *option, PlanDescriptor fd) {
@@ -137,19 +134,19 @@ static int compare_mounts(const void *left, const void *right) {
 
 static void write_mount(GString *options, const Mount *mount) {
     if (mount->kind == MOUNT_EMPTY)
-        options_add(options, "--tmpfs", mount->path, NULL);
+        OPTIONS_ADD(options, "--tmpfs", mount->path);
     else if (mount->kind == MOUNT_LINK)
-        options_add(options, "--symlink", mount->target, mount->path, NULL);
+        OPTIONS_ADD(options, "--symlink", mount->target, mount->path);
     else
-        options_add(options, mount->kind == MOUNT_READ ? "--ro-bind" : "--bind", mount->path,
-                    mount->path, NULL);
+        OPTIONS_ADD(options, mount->kind == MOUNT_READ ? "--ro-bind" : "--bind", mount->path,
+                    mount->path);
 }
 
 // A plain file costs less than a mount, but cannot cover a file that is shown.
 static void add_own_file(GString *options, const GArray *mounts, PlanDescriptor fd,
                          const char *path) {
     options_add_descriptor(options, is_shown(mounts, path) ? "--ro-bind-data" : "--file", fd);
-    options_add(options, path, NULL);
+    OPTIONS_ADD(options, path);
 }
 
 bool mounts_add(GString *options, const Plan *plan, Error **error) {
@@ -170,11 +167,11 @@ bool mounts_add(GString *options, const Plan *plan, Error **error) {
 
     // A folder sorts before what lies within it, so nothing is covered by its parent.
     g_array_sort(mounts, compare_mounts);
-    options_add(options, "--proc", "/proc", "--dev", "/dev", NULL);
+    OPTIONS_ADD(options, "--proc", "/proc", "--dev", "/dev");
     for (guint i = 0; i < mounts->len; i++)
         write_mount(options, &g_array_index(mounts, Mount, i));
     add_own_file(options, mounts, PLAN_FD_HOSTS, "/etc/hosts");
     add_own_file(options, mounts, PLAN_FD_RESOLVER, "/etc/resolv.conf");
-    options_add(options, "--dir", plan->folder, "--remount-ro", "/", NULL);
+    OPTIONS_ADD(options, "--dir", plan->folder, "--remount-ro", "/");
     return true;
 }

@@ -11,7 +11,7 @@
 static const char *const isolation[] = {
     "--unshare-all",     "--share-net", // the network namespace is ours, and already entered
     "--unshare-user",    "--disable-userns", "--cap-drop", "ALL",        "--new-session",
-    "--die-with-parent", "--hostname",       "localhost",  "--clearenv",
+    "--die-with-parent", "--hostname",       "localhost",  "--clearenv", NULL,
 };
 
 // Set last, so that a variable passed through cannot turn the proxy off.
@@ -81,25 +81,24 @@ static void add_environment(GString *options, const Plan *plan) {
     for (guint i = 0; i < plan->search->len; i++)
         g_string_append_printf(path, "%s:", (const char *)plan->search->pdata[i]);
     g_string_append(path, "/usr/local/bin:/usr/bin:/bin");
-    options_add(options, "--setenv", "PATH", path->str, NULL);
+    OPTIONS_ADD(options, "--setenv", "PATH", path->str);
 
     GHashTableIter variables;
     g_hash_table_iter_init(&variables, plan->environment);
     for (void *name, *value; g_hash_table_iter_next(&variables, &name, &value);)
-        options_add(options, "--setenv", name, value, NULL);
+        OPTIONS_ADD(options, "--setenv", name, value);
     for (size_t i = 0; i < G_N_ELEMENTS(fixed_variables); i++)
-        options_add(options, "--setenv", fixed_variables[i].name, fixed_variables[i].value, NULL);
+        OPTIONS_ADD(options, "--setenv", fixed_variables[i].name, fixed_variables[i].value);
 }
 
 GString *plan_options(const Plan *plan, Error **error) {
     g_autoptr(GString) options = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(isolation); i++)
-        options_add(options, isolation[i], NULL);
+    options_add_words(options, isolation);
     options_add_descriptor(options, "--info-fd", PLAN_FD_INFO);
     options_add_descriptor(options, "--seccomp", PLAN_FD_SECCOMP);
     add_environment(options, plan);
     if (!mounts_add(options, plan, error))
         return NULL;
-    options_add(options, "--chdir", plan->folder, NULL);
+    OPTIONS_ADD(options, "--chdir", plan->folder);
     return g_steal_pointer(&options);
 }

@@ -54,6 +54,7 @@ static void a_command_reaches_only_what_fetch_could(void **state) {
     Rig *rig = *state;
     allow_commands(rig);
     assert_contains(output_of(rig, "curl -s http://api.test/"), "allowNet");
+    wait_until(rig_last_refusal(rig));
     assert_json(rig_last_refusal(rig), "{`host`:`api.test`,`bundle`:null}");
     rig_patch(rig, "allowNet", "on");
     assert_string_equal(output_of(rig, "curl -s http://api.test/"), "{\"ok\":true}");
