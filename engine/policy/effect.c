@@ -31,7 +31,8 @@ static void explain_bundle(const Context *context, const Difference *difference,
     if (!after) {
         effect->op = CHANGE_REMOVE;
         effect->direction = EFFECT_NARROWS;
-        effect->summary = g_strdup_printf("remove %s %s", before->name, effect->before);
+        effect->summary = g_strdup_printf("remove %s %s, deleting its own files and stored values",
+                                          before->name, effect->before);
         return;
     }
     effect->op = CHANGE_INSTALL;

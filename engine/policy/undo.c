@@ -11,7 +11,8 @@ static json_t *replaced_slot(const Policy *base, const Difference *difference) {
     json_t *entry = slot_to_json(&difference->slot, difference->before);
     const Installed *installed = policy_any_bundle(base, difference->slot.bundle);
     if (installed)
-        json_object_set_new(entry, "digest", json_string(installed->digest));
+        json_object_update_new(entry, json_pack("{s:s, s:I}", "digest", installed->digest, "since",
+                                                (json_int_t)installed->consent.since));
     return entry;
 }
 
@@ -47,12 +48,16 @@ void undo_remember(Draft *draft, const Policy *base) {
 
 // An undo must not bring back a grant that an upgrade or a removal would have taken since.
 static bool is_outlived(const Policy *policy, const Slot *slot, const Setting *rule,
-                        const char *digest) {
+                        const json_t *entry) {
     const Installed *installed = policy_any_bundle(policy, slot->bundle);
-    if (!installed || !rule)
+    if (!installed)
+        return false;
+    if (json_integer_value(json_object_get(entry, "since")) != installed->consent.since)
+        return true;
+    if (!rule)
         return false;
     return rule_is_orphaned(policy, slot->kind, slot->name) ||
-           (g_strcmp0(digest, installed->digest) != 0 &&
+           (g_strcmp0(json_member_text(entry, "digest"), installed->digest) != 0 &&
             !rule_survives_upgrade(slot->kind, slot->name, rule, installed->consent.capabilities));
 }
 
@@ -64,7 +69,7 @@ static bool restore(Draft *draft, const json_t *replaced, int64_t now) {
         g_autoptr(Setting) setting = NULL;
         json_t *entry = json_array_get(replaced, i);
         if (slot_from_json(entry, &slot, &setting) &&
-            !is_outlived(draft_policy(draft), &slot, setting, json_member_text(entry, "digest")))
+            !is_outlived(draft_policy(draft), &slot, setting, entry))
             changed |= draft_put_slot(draft, &slot, setting_at(setting, now));
     }
     return changed;

@@ -159,6 +159,16 @@ static void undo_walks_back_one_apply_at_a_time(void **state) {
     assert_json(json_at(api_get(engine, "/v1/history")->json, "0"), "{`op`:`undo`,`revision`:5}");
 }
 
+static void undo_gives_nothing_to_a_later_bundle_of_the_same_name(void **state) {
+    TestEngine *engine = *state;
+    bundle_install(engine, &crm);
+    change(engine, RULE("grant", "b.test"));
+    change(engine, RULE("revoke", "b.test"));
+    change(engine, "{`op`:`remove`,`bundle`:`crm`}");
+    bundle_install(engine, &crm);
+    expect_problem(preview(engine, UNDO), 400, "left to undo");
+}
+
 static void what_expires_gives_way_to_what_it_replaced(void **state) {
     TestEngine *engine = *state;
     bundle_install(engine, &crm);
@@ -359,6 +369,7 @@ int main(void) {
         TEST(one_bad_change_spoils_the_whole_list_and_is_named),
         TEST(a_change_is_in_force_for_the_next_decision),
         TEST(undo_walks_back_one_apply_at_a_time),
+        TEST(undo_gives_nothing_to_a_later_bundle_of_the_same_name),
         TEST(what_expires_gives_way_to_what_it_replaced),
         TEST(shortening_a_denial_is_a_widening),
         TEST(an_upgrade_keeps_denials_and_hosts_but_not_secrets),
