@@ -16,8 +16,8 @@ typedef struct {
 typedef struct {
     const Preview *preview;
     GHashTable *changed_bundles; // a set of names
-    bool changes_all;            // a sandbox key or a credential changed
-    GHashTable *turns;           // "BUNDLE HOST VERDICT" -> Turn
+    bool changes_patch, changes_credentials;
+    GHashTable *turns; // "BUNDLE HOST VERDICT" -> Turn
     int64_t admitted, refused;
 } Replay;
 
@@ -43,11 +43,14 @@ static void count_turn(Replay *replay, const char *bundle, const char *host, boo
     turn->count += count;
 }
 
-static bool is_touched(const Replay *replay, const char *const *chain) {
-    for (; chain && *chain; chain++)
-        if (g_hash_table_contains(replay->changed_bundles, *chain))
+// Most of what was recorded cannot be affected, and is passed over without a decision.
+static bool is_touched(const Replay *replay, const char *const *chain, bool has_credential) {
+    for (const char *const *name = chain; name && *name; name++)
+        if (g_hash_table_contains(replay->changed_bundles, *name))
             return true;
-    return replay->changes_all;
+    bool is_own_code = !chain || !*chain;
+    return (replay->changes_patch && is_own_code) ||
+           (replay->changes_credentials && has_credential);
 }
 
 static bool is_remedied(const Policy *policy, const Refusal *refusal) {
@@ -57,8 +60,10 @@ static bool is_remedied(const Policy *policy, const Refusal *refusal) {
 
 static void replay_refusal(const Refusal *refusal, const Trend *trend, void *data) {
     Replay *replay = data;
-    if (is_touched(replay, (const char *const *)refusal->chain) &&
-        is_remedied(replay->preview->after, refusal) &&
+    bool touched = is_touched(replay, (const char *const *)refusal->chain,
+                              refusal->code == REFUSAL_CREDENTIAL_HOST) ||
+                   (replay->changes_patch && refusal->code == REFUSAL_UNCHECKED_NODE);
+    if (touched && is_remedied(replay->preview->after, refusal) &&
         !is_remedied(replay->preview->before, refusal))
         count_turn(replay, refusal->bundle, refusal->host, true, trend->count);
 }
@@ -77,7 +82,7 @@ static bool admits(const Policy *policy, const Egress *egress, const Traffic *tr
 
 static void replay_traffic(const Traffic *traffic, const Trend *trend, void *data) {
     Replay *replay = data;
-    if (!is_touched(replay, traffic->chain))
+    if (!is_touched(replay, traffic->chain, traffic->credentials && *traffic->credentials))
         return;
     g_autoptr(Chain) chain = chain_from_names(traffic->chain);
     Egress egress = {.caller.chain = chain,
@@ -96,8 +101,8 @@ static void note_changes(Replay *replay) {
         const char *bundle = difference->table == TABLE_BUNDLES ? slot->name : slot->bundle;
         if (bundle)
             g_hash_table_add(replay->changed_bundles, (char *)bundle);
-        else if (difference->table == TABLE_SETTINGS || difference->table == TABLE_CREDENTIALS)
-            replay->changes_all = true;
+        replay->changes_patch |= !bundle && difference->table == TABLE_SETTINGS;
+        replay->changes_credentials |= difference->table == TABLE_CREDENTIALS;
     }
 }
 
