@@ -5,7 +5,7 @@ FUZZ_SECONDS ?= 600
 .PHONY: fuzz fuzz-all
 fuzz:
 	@mk/need fuzz
-	@$(MAKE) -s $(JOBS) fuzz-all BUILD=build/fuzz CC=clang HARDENING= \
+	@$(MAKE) -s $(JOBS) fuzz-all BUILD=build/fuzz CC=clang HARDENING= WARNINGS= \
 		CFLAGS='-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 
 fuzz-all: $(F:%=fuzz-one-%)
