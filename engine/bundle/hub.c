@@ -168,6 +168,7 @@ GPtrArray *hub_unpack(const json_t *document, GHashTable *left_out, Error **erro
 }
 
 static void describe_pipeline(Package *package, const char *path) {
+    package->activates_pipelines = true;
     GBytes *bytes = tree_find(package->files, path);
     g_autoptr(Error) error = NULL;
     g_autoptr(Pipeline) pipeline =

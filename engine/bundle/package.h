@@ -76,6 +76,7 @@ typedef struct {
 
     // Sentences for the review, found while reading.
     GPtrArray *warnings, *effects, *not_reviewed;
+    bool activates_pipelines; // in Zebflow, as one of its effects
 
     // How its name and the domain of each host look: every later review compares against them.
     char *name_shape;

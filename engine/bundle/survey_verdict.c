@@ -11,17 +11,23 @@ static void append_names(GString *text, const char *before, GHashTable *names) {
         g_string_append_printf(text, " %s %s.", before, phrase);
 }
 
+// In Zebflow, a project's own pipeline has no host list, whoever starts it.
+static const char *loophole(const Survey *survey) {
+    if (survey->context->rules != RULES_ZEBFLOW)
+        return "";
+    if (survey->package->activates_pipelines)
+        return " except through the pipelines that it activates";
+    return survey->calls_functions ? " except through the pipelines that it calls" : "";
+}
+
 static void append_reach(GString *text, const Survey *survey) {
     g_autofree char *hosts = names_phrase(survey->hosts);
     if (g_hash_table_size(survey->overlooked))
         g_string_append(text, "can reach any host.");
     else if (!capability_in(survey->capabilities, CAPABILITY_NETWORK))
-        g_string_append(text, "cannot reach the network.");
+        g_string_append_printf(text, "cannot reach the network%s.", loophole(survey));
     else if (g_hash_table_size(survey->hosts))
-        g_string_append_printf(text, "can reach %s, and no other host%s.", hosts,
-                               survey->context->rules == RULES_ZEBFLOW && survey->calls_functions
-                                   ? " except through the pipelines that it calls"
-                                   : "");
+        g_string_append_printf(text, "can reach %s, and no other host%s.", hosts, loophole(survey));
     else if (survey->context->rules == RULES_ZEBFLOW)
         g_string_append(text, "can reach any public host.");
     else

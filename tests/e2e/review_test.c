@@ -147,6 +147,12 @@ static void zebflows_rules_let_mail_out_and_know_its_own_bundles(void **state) {
                           "`capabilities`:[`network`,`filesystem`,`credential`,`process`]}");
 }
 
+static void zebflows_verdict_admits_what_called_pipelines_can_reach(void **state) {
+    const BundleSketch sketch = {"caller", .nodes = KIND("function.result.call")};
+    assert_says(review(*state, &sketch, "zebflow"), "verdict", "except through the pipelines");
+    assert_says(by_cordon(*state, &sketch), "verdict", "cannot reach the network.");
+}
+
 static json_int_t waiting(TestEngine *engine) {
     return json_integer_value(json_at(api_get(engine, "/v1/summary")->json, "inbox"));
 }
@@ -179,6 +185,7 @@ int main(void) {
         cmocka_unit_test(changed_bytes_under_one_version_are_an_upgrade),
         cmocka_unit_test(dropping_the_host_list_widens_in_zebflow_alone),
         cmocka_unit_test(zebflows_rules_let_mail_out_and_know_its_own_bundles),
+        cmocka_unit_test(zebflows_verdict_admits_what_called_pipelines_can_reach),
         cmocka_unit_test(a_dropped_package_waits_in_the_inbox_until_it_is_installed),
     };
     return cmocka_run_group_tests(tests, test_engine_setup, test_engine_teardown);
