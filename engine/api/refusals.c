@@ -199,8 +199,7 @@ static bool read_histogram(Question *question, const Request *request, Error **e
 }
 
 static void get_histogram(Request *request) {
-    ask(request, &(Question){.answer = answer_histogram, .trends = true, .limit = 60},
-        read_histogram);
+    ask(request, &(Question){.answer = answer_histogram, .limit = 60}, read_histogram);
 }
 
 static const Route routes[] = {

@@ -3,7 +3,7 @@
 
 #include "engine/api/api.h"
 #include "engine/policy/policy.h"
-#include "engine/store/scan.h"
+#include "engine/store/walk.h"
 
 typedef struct {
     Request *request;

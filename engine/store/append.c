@@ -58,6 +58,8 @@ static Inserted insert(Ledger *ledger, Cause *cause, const Refusal *row, Packed 
            DB_VALUES(DB_INT(row->seq), DB_INT(cause->id), DB_INT(row->time), DB_INT(row->revision),
                      DB_TEXT(row->run), DB_BLOB(&tip->hash, sizeof tip->hash),
                      DB_BLOB(overflow ? body.bytes : NULL, body.size)));
+    if (block_add(&ledger->indexing, row, cause->id, overflow ? body : (Packed){0}))
+        block_store(ledger->db, &ledger->indexing.block);
     return inserted;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "engine/store/block.h"
 #include "engine/store/evidence.h"
 #include "engine/store/parts.h"
 
@@ -136,7 +137,16 @@ int64_t audit_rewind(const Audit *audit) {
     return pruned_seq;
 }
 
+static bool ends_stored_block(Audit *audit, BlockBuilder *builder, const StoredRefusal *stored) {
+    const Cause *cause = stored->cause;
+    return cause &&
+           block_add(builder, &stored->row, cause->id,
+                     body_is_overflow(&cause->refusal) ? stored->body : (Packed){0}) &&
+           block_is_stored(audit->db, &builder->block);
+}
+
 static void check_refusals(Audit *audit) {
+    g_autofree BlockBuilder *builder = g_new0(BlockBuilder, 1);
     int64_t expected = audit_rewind(audit), last_missing = 0;
     g_autoptr(Rows) rows = db_query(audit->db, SELECT_REFUSALS_AFTER, DB_VALUES(DB_INT(0)));
     while (!is_cancelled(audit) && db_next(audit->db, rows)) {
@@ -147,6 +157,7 @@ static void check_refusals(Audit *audit) {
         }
         expected = MAX(expected, stored.row.seq);
         check_refusal(audit, &stored, last_missing);
+        audit->sound_blocks += ends_stored_block(audit, builder, &stored);
         audit->report.records++;
     }
     if (expected < audit->checkpoint.refusal_seq)
@@ -185,6 +196,12 @@ static void check_totals(Audit *audit) {
                        audit->miscounted->project, source_name(audit->miscounted));
 }
 
+// They trust the blocks likewise.
+static void check_blocks(Audit *audit) {
+    if (audit->report.problem_count == 0 && audit->sound_blocks != block_count_stored(audit->db))
+        report_problem(&audit->report, "the index of refusals does not match them");
+}
+
 static void check_checkpoint(Audit *audit) {
     Hash sources = catalog_digest(audit->catalog, audit->hasher);
     if (audit->checkpoint.seq == 0)
@@ -215,6 +232,7 @@ Audit *audit_run(Store *store, const atomic_bool *cancelled, Error **error) {
     check_refusals(audit);
     check_ends(audit);
     check_totals(audit);
+    check_blocks(audit);
     if (is_cancelled(audit)) {
         error_set(error, ERROR_FAILED, "the verification was cancelled");
         return NULL;

@@ -17,6 +17,7 @@ typedef struct {
     const atomic_bool *cancelled;
     const Source *miscounted; // one whose totals are wrong
     Report report;
+    int64_t sound_blocks; // stored, and the same as their rows
 } Audit;
 
 // Checks every chain, and fills the report.

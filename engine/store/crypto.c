@@ -77,7 +77,7 @@ PublicKey signer_key(const Identity *signer) {
 }
 
 Signature signer_sign(const Identity *signer, const Hash *hash) {
-    Signature signature;
+    Signature signature = {0};
     size_t size = sizeof signature.bytes;
     g_autoptr(EVP_MD_CTX) context = EVP_MD_CTX_new();
     require(context && EVP_DigestSignInit(context, NULL, NULL, NULL, signer->key) &&

@@ -92,6 +92,23 @@ static bool matches_words(const Value *value, const Refusal *refusal) {
     return false;
 }
 
+static bool may_match_text(const Value *value, const Marks *marks) {
+    return marks_may_have_text(marks, value->text) ||
+           (value->folded && marks_may_have_text(marks, value->folded));
+}
+
+// A body lacks its code's word, and marks fold only ASCII.
+static bool may_match_words(const Value *value, const Marks *marks) {
+    for (RefusalCode code = 0; code < REFUSAL_CODE_COUNT; code++)
+        if (contains(refusal_code_word(code), value))
+            return true;
+    return !value->ascii || marks_may_have_text(marks, value->folded);
+}
+
+static bool may_match_run(const Value *value, const Marks *marks) {
+    return value->form == VALUE_GLOB || marks_may_have_run(marks, value->text);
+}
+
 static bool prepare_words(Value *value, G_GNUC_UNUSED int64_t now, G_GNUC_UNUSED Error **error) {
     value->folded = g_utf8_strdown(value->text, -1);
     value->ascii = g_str_is_ascii(value->folded);
@@ -137,18 +154,18 @@ static bool prepare_time(Value *value, int64_t now, Error **error) {
     return period_parse_bound(value->text, now, &value->number, error);
 }
 
-const Field words_field = {"text", FILTER_BODY, matches_words, prepare_words};
+const Field words_field = {"text", FILTER_BODY, matches_words, prepare_words, may_match_words};
 
 static const Field fields[] = {
     {"bundle", FILTER_SOURCE, matches_bundle},
-    {"host", FILTER_BODY, matches_host, prepare_host},
+    {"host", FILTER_BODY, matches_host, prepare_host, may_match_text},
     {"code", FILTER_SOURCE, matches_code, prepare_code},
-    {"node", FILTER_BODY, matches_node},
-    {"kind", FILTER_BODY, matches_kind},
-    {"chain", FILTER_BODY, matches_chain},
-    {"by", FILTER_BODY, matches_refused_by},
+    {"node", FILTER_BODY, matches_node, NULL, may_match_text},
+    {"kind", FILTER_BODY, matches_kind, NULL, may_match_text},
+    {"chain", FILTER_BODY, matches_chain, NULL, may_match_text},
+    {"by", FILTER_BODY, matches_refused_by, NULL, may_match_text},
     {"port", FILTER_BODY, matches_port, prepare_port},
-    {"run", FILTER_ROW, matches_run},
+    {"run", FILTER_ROW, matches_run, NULL, may_match_run},
     {"reported", FILTER_BODY, matches_reported, prepare_switch},
     {"overflow", FILTER_SOURCE, matches_overflow, prepare_switch},
     {"since", FILTER_ROW, NULL, prepare_time},

@@ -19,6 +19,7 @@ typedef struct {
     FilterScope scope;
     bool (*matches)(const Value *value, const Refusal *refusal); // NULL for a bound on time
     bool (*prepare)(Value *value, int64_t now, Error **error);   // may be NULL
+    bool (*may_match)(const Value *value, const Marks *marks);   // NULL where marks cannot tell
 } Field;
 
 // A term that names no field looks for its text in several.

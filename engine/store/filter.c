@@ -188,6 +188,26 @@ bool filter_admits(const Filter *filter, FilterScope scope, const Refusal *refus
     return true;
 }
 
+static bool term_may_admit(const Term *term, const Marks *marks) {
+    if (term->negated || !term->field->may_match)
+        return true;
+    for (guint i = 0; i < term->values->len; i++) {
+        const Value *value = &g_array_index(term->values, Value, i);
+        if (value->form == VALUE_NONE || term->field->may_match(value, marks))
+            return true;
+    }
+    return false;
+}
+
+bool filter_may_admit(const Filter *filter, FilterScope scope, const Marks *marks) {
+    for (guint i = 0; i < filter->terms->len; i++) {
+        const Term *term = &g_array_index(filter->terms, Term, i);
+        if (is_asked(term, scope) && !term_may_admit(term, marks))
+            return false;
+    }
+    return true;
+}
+
 Period filter_period(const Filter *filter) {
     return filter->period;
 }

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "engine/policy/refusal.h"
+#include "engine/store/marks.h"
 #include "engine/store/period.h"
 
 enum { FILTER_MAX_BYTES = 4096, FILTER_MAX_VALUES = 64 };
@@ -23,6 +24,8 @@ typedef enum {
 
 bool filter_asks(const Filter *filter, FilterScope scope);
 bool filter_admits(const Filter *filter, FilterScope scope, const Refusal *refusal);
+// False only if it admits none of the refusals that left these marks.
+bool filter_may_admit(const Filter *filter, FilterScope scope, const Marks *marks);
 
 Period filter_period(const Filter *filter);
 

@@ -2,6 +2,7 @@
 // A transaction that fails leaves memory, like the disk, as it was.
 #pragma once
 
+#include "engine/store/block.h"
 #include "engine/store/journal.h"
 
 #define STORE_DATABASE "cordon.db"
@@ -15,6 +16,7 @@ typedef struct {
     Link head; // the latest committed record
     Link tip;  // the same, counting the transaction in progress
     Checkpoint checkpoint;
+    BlockBuilder indexing;
     const char *damage; // what was found wrong on opening, until a record says so
 } Ledger;
 

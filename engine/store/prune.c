@@ -84,6 +84,8 @@ static void find_victims(Ledger *ledger, Sweep *sweep) {
 
 // Neighbours go in one statement, which is how a flood's do.
 static void delete_victims(Db *db, const GArray *victims) {
+    block_delete(db, (Span){g_array_index(victims, Victim, 0).link.seq,
+                            g_array_index(victims, Victim, victims->len - 1).link.seq});
     for (guint i = 0; i < victims->len;) {
         int64_t first = g_array_index(victims, Victim, i++).link.seq, last = first;
         for (; i < victims->len && g_array_index(victims, Victim, i).link.seq == last + 1; i++)

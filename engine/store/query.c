@@ -1,8 +1,5 @@
 #include "engine/store/query.h"
 
-// With more matches than this, a histogram uses the trends' minutes rather than read every row.
-enum { FINE_HISTOGRAM_ROWS = 100000 };
-
 // A filter on the body opens the overflow rows, which then group by host until there are this many.
 enum { MAX_OPENED_GROUPS = 20000 };
 
@@ -163,7 +160,7 @@ static Group *group_of_match(Grouping *grouping, Match *match) {
 
 static bool group_match(Match *match, void *grouping) {
     Group *group = group_of_match(grouping, match);
-    trend_add(&group->trend, REFUSAL_STEP_MS, match_time(match));
+    trend_add(&group->trend, REFUSAL_STEP_MS, match->time);
     note_latest(group, (Found){match->pick, match->seq});
     return true;
 }
@@ -188,44 +185,23 @@ GPtrArray *query_groups(Scan *scan, GroupFields by) {
 }
 
 // The least round step at which that many buckets, aligned to it, cover the period.
-static int64_t choose_step(Period period, int buckets, int64_t least) {
+static int64_t choose_step(Period period, int buckets) {
     static const int seconds[] = {1,   2,   5,    10,   15,   30,    60,    120,  300,
                                   600, 900, 1800, 3600, 7200, 10800, 21600, 43200};
     for (size_t i = 0;; i++) {
         int64_t step = i < G_N_ELEMENTS(seconds) ? seconds[i] * MS_PER_SECOND
                                                  : MS_PER_DAY << (i - G_N_ELEMENTS(seconds));
-        if (step >= least && (period.until - 1) / step - period.since / step < buckets)
+        if ((period.until - 1) / step - period.since / step < buckets)
             return step;
     }
 }
 
-static void add_to_bucket(Histogram *histogram, int64_t time, int64_t count) {
-    int64_t index = (time - histogram->start) / histogram->step_ms;
-    if (time >= histogram->start && index < histogram->counts->len)
-        g_array_index(histogram->counts, int64_t, index) += count;
-}
-
-static bool bucket_match(Match *match, void *histogram) {
-    add_to_bucket(histogram, match_time(match), 1);
+static bool bucket_match(Match *match, void *data) {
+    const Histogram *histogram = data;
+    int64_t index = (match->time - histogram->start) / histogram->step_ms;
+    if (match->time >= histogram->start && index < histogram->counts->len)
+        g_array_index(histogram->counts, int64_t, index)++;
     return true;
-}
-
-static bool trend_is_whole(const Trend *trend) {
-    return trend->last / REFUSAL_STEP_MS - trend->first / REFUSAL_STEP_MS < TREND_BUCKETS;
-}
-
-static void bucket_trends(Scan *scan, Histogram *histogram) {
-    for (guint i = 0; i < scan->picks->len; i++) {
-        const Pick *pick = pick_at(scan, i);
-        const Trend *trend = pick->trend;
-        if (!pick->certain || !trend_is_whole(trend))
-            continue;
-        int64_t minutes = trend->last / REFUSAL_STEP_MS - trend->first / REFUSAL_STEP_MS;
-        for (int age = 0; age <= minutes; age++)
-            add_to_bucket(histogram, trend->last - age * REFUSAL_STEP_MS,
-                          trend_bucket(trend, REFUSAL_STEP_MS, trend->last, age));
-        scan_set_aside(scan, pick);
-    }
 }
 
 // Where every refusal of a span matches and their times are in order, a bucket's count is the
@@ -254,17 +230,13 @@ Histogram query_histogram(Scan *scan, int buckets, int64_t now) {
     Period period = {asked.since > 0 ? asked.since : MAX(seen.since, 0),
                      MAX(MIN(asked.until, seen.until), 1)};
     bool dense = certain && scan->setback_ms == 0 && rows == span.last - span.first + 1;
-    bool coarse = !dense && rows > FINE_HISTOGRAM_ROWS;
-    int64_t step = choose_step(period, buckets, coarse ? REFUSAL_STEP_MS : 0);
+    int64_t step = choose_step(period, buckets);
     Histogram histogram = {((period.until - 1) / step + 1 - buckets) * step, step,
                            g_array_new(FALSE, TRUE, sizeof(int64_t))};
     g_array_set_size(histogram.counts, buckets);
-    if (dense) {
+    if (dense)
         bucket_by_seq(scan, span, &histogram);
-        return histogram;
-    }
-    if (step % REFUSAL_STEP_MS == 0)
-        bucket_trends(scan, &histogram);
-    scan_walk(scan, SPAN_ALL, OLDEST_FIRST, bucket_match, &histogram);
+    else
+        scan_walk(scan, SPAN_ALL, OLDEST_FIRST, bucket_match, &histogram);
     return histogram;
 }

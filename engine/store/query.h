@@ -2,7 +2,7 @@
 // up, apart from scan_fetch(). Call scan_check() afterwards.
 #pragma once
 
-#include "engine/store/scan.h"
+#include "engine/store/walk.h"
 
 typedef struct {
     GArray *rows; // Found, oldest first
@@ -41,5 +41,5 @@ typedef struct {
     GArray *counts; // int64_t
 } Histogram;
 
-// Covers the filter's period, or else the matches, up to `now`. The scan needs trends.
+// Covers the filter's period, or else the matches, up to `now`.
 Histogram query_histogram(Scan *scan, int buckets, int64_t now);

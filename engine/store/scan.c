@@ -2,14 +2,6 @@
 
 #include "engine/store/parts.h"
 
-// Each slice is its own read, so that a long walk neither pins the log nor outlives its client.
-enum { SLICE_ROWS = 50000 };
-
-enum { COLUMN_SEQ, COLUMN_CAUSE, COLUMN_TIME, COLUMN_REVISION, COLUMN_RUN, COLUMN_BODY };
-
-#define SELECT_SPAN \
-    "SELECT seq, cause, time, revision, run, body FROM refusal WHERE seq BETWEEN ? AND ?"
-
 static void clear_pick(Pick *pick) {
     cause_unref(pick->cause);
     g_free(pick->trend);
@@ -94,91 +86,13 @@ void scan_free(Scan *scan) {
     g_free(scan);
 }
 
-static bool is_cancelled(const Scan *scan) {
+bool scan_is_cancelled(const Scan *scan) {
     return scan->request.cancelled && *scan->request.cancelled;
 }
 
 bool scan_check(Scan *scan, Error **error) {
     return db_check(scan->db, error) &&
-           (!is_cancelled(scan) || error_set(error, ERROR_FAILED, "the search was cancelled"));
-}
-
-const Refusal *match_refusal(Match *match) {
-    Refusal *refusal = &match->body.refusal;
-    const Refusal *common = &match->pick->cause->refusal;
-    if (!body_is_overflow(common) ||
-        !body_unpack(&match->body, rows_packed(match->rows, COLUMN_BODY)))
-        *refusal = *common;
-    refusal->seq = match->seq;
-    refusal->time = match_time(match);
-    refusal->revision = rows_int(match->rows, COLUMN_REVISION);
-    const char *run = rows_text(match->rows, COLUMN_RUN);
-    refusal->run = *run ? (char *)run : NULL;
-    return refusal;
-}
-
-int64_t match_time(const Match *match) {
-    return rows_int(match->rows, COLUMN_TIME);
-}
-
-static bool row_matches(Match *match, const Filter *filter) {
-    if (!period_holds(filter_period(filter), match_time(match)))
-        return false;
-    bool ask_body =
-        body_is_overflow(&match->pick->cause->refusal) && filter_asks(filter, FILTER_BODY);
-    if (!ask_body && !filter_asks(filter, FILTER_ROW))
-        return true;
-    const Refusal *refusal = match_refusal(match);
-    return filter_admits(filter, FILTER_ROW, refusal) &&
-           (!ask_body || filter_admits(filter, FILTER_BODY, refusal));
-}
-
-// Takes what it reads off `rest`, and says whether to go on.
-static bool walk_slice(Scan *scan, Span *rest, Order order, MatchVisitor *visit, void *data) {
-    g_autoptr(Rows) rows =
-        db_query(scan->db, order == OLDEST_FIRST ? SELECT_SPAN : SELECT_SPAN " ORDER BY seq DESC",
-                 DB_VALUES(DB_INT(rest->first), DB_INT(rest->last)));
-    Match match = {.rows = rows};
-    for (int read = 0; read < SLICE_ROWS; read++) {
-        if (!db_next(scan->db, rows))
-            return false;
-        int64_t id = rows_int(rows, COLUMN_CAUSE);
-        match.pick = id >= 0 && id < scan->cause_ids ? scan->by_cause[id] : NULL;
-        if (!match.pick)
-            continue;
-        match.seq = rows_int(rows, COLUMN_SEQ);
-        if ((match.pick->certain || row_matches(&match, scan->request.filter)) &&
-            !visit(&match, data))
-            return false;
-    }
-    int64_t seq = rows_int(rows, COLUMN_SEQ);
-    *rest = order == OLDEST_FIRST ? (Span){seq + 1, rest->last} : (Span){rest->first, seq - 1};
-    return !is_cancelled(scan);
-}
-
-// The least span that has every pick's refusals within `span`.
-static Span occupied(const Scan *scan, Span span) {
-    Span hull = {INT64_MAX, 0};
-    for (guint i = 0; i < scan->picks->len; i++) {
-        const Pick *pick = &g_array_index(scan->picks, Pick, i);
-        Span part = span_overlap(pick->span, span);
-        if (part.first <= part.last && scan->by_cause[pick->cause->id])
-            hull = (Span){MIN(hull.first, part.first), MAX(hull.last, part.last)};
-    }
-    return hull;
-}
-
-void scan_walk(Scan *scan, Span span, Order order, MatchVisitor *visit, void *data) {
-    Span rest = occupied(scan, span_overlap(span, scan->span));
-    while (rest.first <= rest.last && walk_slice(scan, &rest, order, visit, data))
-        rest = occupied(scan, rest);
-}
-
-void scan_fetch(Scan *scan, Found found, MatchVisitor *visit, void *data) {
-    g_autoptr(Rows) rows =
-        db_query(scan->db, SELECT_SPAN, DB_VALUES(DB_INT(found.seq), DB_INT(found.seq)));
-    if (db_next(scan->db, rows))
-        visit(&(Match){.pick = found.pick, .seq = found.seq, .rows = rows}, data);
+           (!scan_is_cancelled(scan) || error_set(error, ERROR_FAILED, "the search was cancelled"));
 }
 
 void scan_set_aside(Scan *scan, const Pick *pick) {

@@ -1,7 +1,7 @@
 // The refusals that match a filter, as of one moment. A scan blocks, so it belongs on a pool
 // thread; it may move between them.
 //
-// The filter is put to each cause once. Rows are read only where their causes cannot answer.
+// The filter is put to each cause once. A walk (walk.h) is needed only where they cannot answer.
 #pragma once
 
 #include <stdatomic.h>
@@ -43,34 +43,9 @@ typedef struct {
 Scan *scan_open(Store *store, const ScanRequest *request, Error **error);
 void scan_free(Scan *scan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scan, scan_free)
+bool scan_is_cancelled(const Scan *scan);
 // Whether all reading so far has succeeded, and was not cancelled.
 bool scan_check(Scan *scan, Error **error);
-
-// A row that matches, while it is being visited. Each part is read only when asked for.
-typedef struct {
-    const Pick *pick;
-    int64_t seq;
-    Rows *rows;
-    Body body;
-} Match;
-
-int64_t match_time(const Match *match);
-const Refusal *match_refusal(Match *match);
-
-typedef enum { OLDEST_FIRST, NEWEST_FIRST } Order;
-
-// Returning false ends the walk.
-typedef bool MatchVisitor(Match *match, void *data);
-void scan_walk(Scan *scan, Span span, Order order, MatchVisitor *visit, void *data);
-
-// A match, remembered for later.
-typedef struct {
-    const Pick *pick;
-    int64_t seq;
-} Found;
-
-// Visits it, unless it has since been pruned.
-void scan_fetch(Scan *scan, Found found, MatchVisitor *visit, void *data);
 
 // Leaves a pick out of later walks, once its totals have answered for it.
 void scan_set_aside(Scan *scan, const Pick *pick);

@@ -7,51 +7,40 @@
 #include "base/file.h"
 
 #define APPLICATION_ID 0x636f7264 // "cord"
+#define CLAIM_FILE "PRAGMA application_id = " G_STRINGIFY(APPLICATION_ID) ";"
 
-const char *const schema_steps[] = {
-    "PRAGMA application_id = " G_STRINGIFY(
-        APPLICATION_ID) ";"
+static const char first_step[] = CLAIM_FILE
+    "CREATE TABLE state(name TEXT, project TEXT, key TEXT, value TEXT,"
+    "  PRIMARY KEY(name, project, key));"
+    "CREATE TABLE blob(digest TEXT PRIMARY KEY, bytes BLOB);"
+    "CREATE TABLE traffic(key BLOB PRIMARY KEY, last INTEGER, trend BLOB);"
 
-                        "CREATE TABLE state(name TEXT, project TEXT, key TEXT, value TEXT,"
-                        "  PRIMARY KEY(name, project, key));"
-                        "CREATE TABLE blob(digest TEXT PRIMARY KEY, bytes BLOB);"
-                        "CREATE TABLE traffic(key BLOB PRIMARY KEY, last INTEGER, trend BLOB);"
+    "CREATE TABLE record(seq INTEGER PRIMARY KEY, time INTEGER, revision INTEGER, project TEXT,"
+    "  actor TEXT, op TEXT, summary TEXT, detail TEXT, hash BLOB, signature BLOB);"
+    "CREATE INDEX history ON record(project) WHERE op NOT IN ('checkpoint', 'traffic');"
 
-                        "CREATE TABLE record(seq INTEGER PRIMARY KEY, time INTEGER, revision "
-                        "INTEGER, project TEXT,"
-                        "  actor TEXT, op TEXT, summary TEXT, detail TEXT, hash BLOB, signature "
-                        "BLOB);"
-                        "CREATE INDEX history ON record(project) WHERE op NOT IN ('checkpoint', "
-                        "'traffic');"
+    "CREATE TABLE refusal(seq INTEGER PRIMARY KEY, cause INTEGER, time INTEGER, revision INTEGER,"
+    "  run TEXT, hash BLOB, body BLOB);"
+    // In place of an index on `refusal`, which would cut the rate of recording to a quarter.
+    "CREATE TABLE block(first INTEGER PRIMARY KEY, bytes BLOB);"
+    "CREATE TABLE cause(id INTEGER PRIMARY KEY, body BLOB);"
+    // These two stand as of the latest checkpoint.
+    "CREATE TABLE total(cause INTEGER PRIMARY KEY, first_seq INTEGER, last_seq INTEGER,"
+    "  trend BLOB);"
+    "CREATE TABLE source(project TEXT, bundle TEXT, head_seq INTEGER, head BLOB,"
+    "  anchor_seq INTEGER, anchor BLOB, pruned INTEGER, PRIMARY KEY(project, bundle));"
 
-                        // A secondary index on `refusal` would cut the rate of recording to a
-                        // quarter.
-                        "CREATE TABLE refusal(seq INTEGER PRIMARY KEY, cause INTEGER, time "
-                        "INTEGER, revision INTEGER,"
-                        "  run TEXT, hash BLOB, body BLOB);"
-                        "CREATE TABLE cause(id INTEGER PRIMARY KEY, body BLOB);"
-                        // These two stand as of the latest checkpoint.
-                        "CREATE TABLE total(cause INTEGER PRIMARY KEY, first_seq INTEGER, last_seq "
-                        "INTEGER,"
-                        "  trend BLOB);"
-                        "CREATE TABLE source(project TEXT, bundle TEXT, head_seq INTEGER, head "
-                        "BLOB,"
-                        "  anchor_seq INTEGER, anchor BLOB, pruned INTEGER, PRIMARY KEY(project, "
-                        "bundle));"
+    "CREATE TABLE kv(space TEXT, key TEXT, expires INTEGER, size INTEGER, value TEXT,"
+    "  PRIMARY KEY(space, key));"
+    "CREATE INDEX kv_expiry ON kv(expires) WHERE expires > 0;"
+    "CREATE TABLE kv_usage(space TEXT PRIMARY KEY, size INTEGER);"
+    "CREATE TRIGGER kv_added AFTER INSERT ON kv BEGIN"
+    "  INSERT INTO kv_usage VALUES(new.space, new.size)"
+    "  ON CONFLICT DO UPDATE SET size = size + new.size; END;"
+    "CREATE TRIGGER kv_removed AFTER DELETE ON kv BEGIN"
+    "  UPDATE kv_usage SET size = size - old.size WHERE space = old.space; END;";
 
-                        "CREATE TABLE kv(space TEXT, key TEXT, expires INTEGER, size INTEGER, "
-                        "value TEXT,"
-                        "  PRIMARY KEY(space, key));"
-                        "CREATE INDEX kv_expiry ON kv(expires) WHERE expires > 0;"
-                        "CREATE TABLE kv_usage(space TEXT PRIMARY KEY, size INTEGER);"
-                        "CREATE TRIGGER kv_added AFTER INSERT ON kv BEGIN"
-                        "  INSERT INTO kv_usage VALUES(new.space, new.size)"
-                        "  ON CONFLICT DO UPDATE SET size = size + new.size; END;"
-                        "CREATE TRIGGER kv_removed AFTER DELETE ON kv BEGIN"
-                        "  UPDATE kv_usage SET size = size - old.size WHERE space = old.space; "
-                        "END;",
-    NULL,
-};
+const char *const schema_steps[] = {first_step, NULL};
 
 static int64_t stored_version(Db *db) {
     return db_number(db, "PRAGMA user_version", NULL);

@@ -10,7 +10,9 @@ typedef struct {
     int64_t count;
     int64_t first; // the earliest and latest times; 0 while empty
     int64_t last;
-    uint32_t buckets[TREND_BUCKETS]; // a ring that ends at `last`
+    int64_t
+        newest; // the interval at which the ring ends: that of `last`, unless the clock went back
+    uint32_t buckets[TREND_BUCKETS];
 } Trend;
 
 void trend_add(Trend *trend, int64_t step_ms, int64_t time);

@@ -1,6 +1,7 @@
 // Pages, counts, groups and histograms of refusals, also in a flood and under retention.
 #include <string.h>
 
+#include "engine/store/block.h"
 #include "engine/store/query.h"
 #include "tests/support/store.h"
 
@@ -237,6 +238,68 @@ static void a_long_walk_meets_each_row_once_in_either_order(void **state) {
     assert_int_equal(((const Group *)groups->pdata[0])->trend.count, ROWS);
 }
 
+static void fill_blocks(TestStore *test, int blocks) {
+    for (int i = 0; i < blocks * BLOCK_ROWS; i++) {
+        g_autofree char *host = g_strdup_printf("h%d.test", i), *run = g_strdup_printf("Run%d", i);
+        store_refuse_many(test->store,
+                          &(Refusal){.project = (char *)"default",
+                                     .code = REFUSAL_PRIVATE_ADDRESS,
+                                     .host = i == 2500 ? (char *)"xn--bcher-kva.test" : host,
+                                     .node = i == 2501 ? (char *)"Fetch[Ünit]" : NULL,
+                                     .run = i == 2502 ? NULL : run},
+                          1);
+    }
+    test_store_settle(test);
+}
+
+static void the_index_hides_no_match_in_any_spelling(void **state) {
+    static const char *const filters[] = {"H2400.TEST",
+                                          "host:H2400.test",
+                                          "host:h2?99.* run:run2499,run2",
+                                          "host:Bücher.test.",
+                                          "host:xn--b*r-kva.????",
+                                          "node:fetch[Ü*",
+                                          "ünit",
+                                          "fetch[",
+                                          "run:RUN2400",
+                                          "run:run24?0 host:h2400.test,absent.test",
+                                          "run:-",
+                                          "private h2400."};
+    fill_blocks(*state, 3);
+    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++)
+        if (count(*state, filters[i]) != 1)
+            fail_msg("'%s' does not find its one refusal", filters[i]);
+    assert_int_equal(count(*state, "!absent"), 3 * BLOCK_ROWS);
+    assert_int_equal(count(*state, "node:-"), 3 * BLOCK_ROWS - 1);
+}
+
+static void a_search_trusts_the_index_and_verification_does_not(void **state) {
+    fill_blocks(*state, 3);
+    assert_string_equal(test_store_problems(*state, NULL), "[]");
+    test_store_edit(*state, "UPDATE block SET bytes = CAST(substr(bytes, 1, length(bytes) - 4096)"
+                            " || zeroblob(4096) AS BLOB)");
+    assert_int_equal(count(*state, "h2400.test"), 0);
+    assert_contains(test_store_problems(*state, NULL), "the index of refusals does not match");
+}
+
+static void a_sparkline_shows_new_refusals_after_the_clock_is_set_back_a_day(void **state) {
+    const int64_t times[] = {now + MS_PER_DAY, now, now};
+    for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
+        test_store_refuse(*state, "crm", "a.test", times[i]);
+    test_store_refuse(*state, "crm", "b.test", now + MS_PER_DAY);
+    test_store_settle(*state);
+    Trend tally = store_tally(((TestStore *)*state)->store, "default", "crm");
+    assert_int_equal(trend_bucket(&tally, REFUSAL_STEP_MS, now, 0), 2);
+    static const char *const filters[] = {"", "run:r1"};
+    for (size_t i = 0; i < G_N_ELEMENTS(filters); i++) {
+        g_auto(Asked) asked = ask(*state, filters[i]);
+        g_autoptr(GPtrArray) groups = query_groups(asked.scan, GROUP_BUNDLE);
+        const Trend *trend = &((const Group *)groups->pdata[0])->trend;
+        assert_int_equal(trend->count, 4);
+        assert_int_equal(trend_bucket(trend, REFUSAL_STEP_MS, now, 0), 2);
+    }
+}
+
 static void a_cancelled_scan_fails(void **state) {
     atomic_bool cancelled = true;
     g_autoptr(Filter) filter = filter_parse(NULL, now, NULL);
@@ -254,6 +317,9 @@ int main(void) {
         STORE_TEST(a_flood_of_unique_hosts_is_one_group_and_loses_no_host),
         STORE_TEST(a_flood_evicts_only_itself_under_a_signed_checkpoint),
         STORE_TEST(a_long_walk_meets_each_row_once_in_either_order),
+        STORE_TEST(the_index_hides_no_match_in_any_spelling),
+        STORE_TEST(a_search_trusts_the_index_and_verification_does_not),
+        STORE_TEST(a_sparkline_shows_new_refusals_after_the_clock_is_set_back_a_day),
         STORE_TEST(a_cancelled_scan_fails),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
