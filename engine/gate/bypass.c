@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "engine/gate/question.h"
-#include "engine/policy/host.h"
+#include "engine/net/host.h"
 
 enum { PACKET_BYTES = 1500, PACKETS_PER_TURN = 64, MOST_QUEUED = 16384 };
 

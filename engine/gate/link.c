@@ -7,7 +7,7 @@
 #include "engine/gate/hello.h"
 #include "engine/gate/sock.h"
 #include "engine/gate/turn.h"
-#include "engine/policy/host.h"
+#include "engine/net/host.h"
 
 // Reading from the program pauses beyond this. No real ClientHello comes near it.
 enum { INBOX_BYTES = 64 << 10 };

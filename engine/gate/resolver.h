@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/loop/loop.h"
-#include "engine/policy/address.h"
+#include "engine/net/address.h"
 
 typedef struct Resolver Resolver;
 typedef struct Lookup Lookup;

@@ -4,7 +4,7 @@
 
 #include <http_parser.h>
 
-#include "engine/policy/target.h"
+#include "engine/net/target.h"
 
 typedef struct {
     http_parser request, response;

@@ -1,9 +1,9 @@
 #include "engine/policy/check.h"
 
 #include "base/text.h"
+#include "engine/net/host.h"
 #include "engine/policy/draft.h"
 #include "engine/policy/egress.h"
-#include "engine/policy/host.h"
 
 // No package can have this name.
 #define LISTING "--hosts"

@@ -1,6 +1,6 @@
 #include "engine/policy/credential.h"
 
-#include "engine/policy/host.h"
+#include "engine/net/host.h"
 #include "engine/policy/table.h"
 
 Credential *credential_new(const char *id, const char *kind) {

@@ -1,7 +1,7 @@
 // Changes to what the project itself owns: credentials, pipelines and schedules.
 #include "base/clock.h"
+#include "engine/net/host.h"
 #include "engine/policy/edit.h"
-#include "engine/policy/host.h"
 
 enum { SHORTEST_INTERVAL_MS = 100, FIELD_SIZE_LIMIT = 64 << 10 };
 

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "engine/net/host.h"
 #include "engine/policy/dispatch.h"
-#include "engine/policy/host.h"
 
 // One request on its way through the checks.
 typedef struct {

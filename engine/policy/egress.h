@@ -4,9 +4,9 @@
 
 #include <stdbool.h>
 
+#include "engine/net/target.h"
 #include "engine/policy/policy.h"
 #include "engine/policy/refusal.h"
-#include "engine/policy/target.h"
 
 typedef struct {
     Caller caller;

@@ -1,7 +1,7 @@
 #include "engine/policy/gaps_survey.h"
 
 #include "base/text.h"
-#include "engine/policy/suffix.h"
+#include "engine/net/suffix.h"
 
 // `bundle` is NULL for a fact about the project or the machine.
 G_GNUC_PRINTF(3, 4)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "engine/policy/host.h"
+#include "engine/net/host.h"
 #include "engine/policy/table.h"
 
 // As many as a Zebflow manifest can declare. A program's longer list is counted instead.

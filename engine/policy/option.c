@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "engine/policy/address.h"
-#include "engine/policy/host.h"
+#include "engine/net/address.h"
+#include "engine/net/host.h"
 #include "engine/policy/path.h"
 
 #define KIB INT64_C(1024)

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "engine/policy/host.h"
+#include "engine/net/host.h"
 
 void platform_clear(Platform *platform) {
     patch_clear(&platform->patch);

@@ -1,7 +1,7 @@
 // What the engine's operator set at start, and no request can change.
 #pragma once
 
-#include "engine/policy/address.h"
+#include "engine/net/address.h"
 #include "engine/policy/patch.h"
 
 typedef struct {

@@ -4,7 +4,7 @@
 
 #include "base/text.h"
 #include "engine/bundle/derive.h"
-#include "engine/policy/host.h"
+#include "engine/net/host.h"
 #include "engine/policy/path.h"
 
 // CREDENTIAL alone will do where it has one secret.

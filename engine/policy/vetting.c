@@ -1,7 +1,7 @@
 #include "engine/policy/vetting.h"
 
+#include "engine/net/suffix.h"
 #include "engine/policy/rule.h"
-#include "engine/policy/suffix.h"
 
 static GPtrArray *list_packages(const Policy *policy) {
     GPtrArray *list = g_ptr_array_new();

@@ -1,6 +1,6 @@
 #include "engine/probe/trial.h"
 
-#include "engine/policy/suffix.h"
+#include "engine/net/suffix.h"
 
 #define HOME_HOST "home.canary.test"
 #define STRANGER "cordon-stranger"

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "engine/policy/target.h"
+#include "engine/net/target.h"
 #include "engine/run/nodes.h"
 
 const char *const http_methods[] = {"GET",    "POST", "PUT",     "PATCH",

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "engine/policy/host.h"
+#include "engine/net/host.h"
 #include "engine/store/body.h"
 
 static bool matches_text(const Value *value, const char *text) {

@@ -4,7 +4,7 @@
 
 #include "engine/bundle/names.h"
 #include "engine/bundle/schema.h"
-#include "engine/policy/host.h"
+#include "engine/net/host.h"
 
 typedef struct {
     const Policy *policy;

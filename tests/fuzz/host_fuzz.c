@@ -2,8 +2,8 @@
 // host and port. The input is only ever parsed.
 #include <stdint.h>
 
-#include "engine/policy/host.h"
-#include "engine/policy/target.h"
+#include "engine/net/host.h"
+#include "engine/net/target.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "base/file.h"
+#include "engine/net/host.h"
+#include "engine/net/target.h"
 #include "engine/policy/check.h"
-#include "engine/policy/host.h"
-#include "engine/policy/target.h"
 #include "tests/support/testing.h"
 
 static const Platform platform;

@@ -1,9 +1,9 @@
-#include "engine/policy/address.h"
+#include "engine/net/address.h"
 
 #include <arpa/inet.h>
 #include <string.h>
 
-#include "engine/policy/host.h"
+#include "engine/net/host.h"
 
 enum { IPV4_OFFSET = 12, IPV4_SIZE = 4 };
 

@@ -1,9 +1,9 @@
-#include "engine/policy/host.h"
+#include "engine/net/host.h"
 
 #include <idn2.h>
 #include <string.h>
 
-#include "engine/policy/address.h"
+#include "engine/net/address.h"
 
 enum { HOST_MAX = 253, LABEL_MAX = 63, SPELLING_MAX = 4096 };
 

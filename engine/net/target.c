@@ -1,9 +1,9 @@
-#include "engine/policy/target.h"
+#include "engine/net/target.h"
 
 #include <curl/curl.h>
 #include <string.h>
 
-#include "engine/policy/host.h"
+#include "engine/net/host.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(CURLU, curl_url_cleanup)
 

@@ -1,4 +1,4 @@
-#include "engine/policy/suffix.h"
+#include "engine/net/suffix.h"
 
 #include <libpsl.h>
 #include <string.h>

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 #include "base/error.h"
-#include "engine/policy/address.h"
+#include "engine/net/address.h"
 
 typedef struct {
     char *host; // folded
