@@ -19,7 +19,7 @@ TEST_LIBS = $(call libs,$(TEST_PACKAGES)) -lhttp_parser -lm
 
 # Asked one at a time, so that the console builds where the engine's libraries are missing.
 INCLUDES := $(patsubst -I%,-isystem%,$(sort $(shell for p in glib-2.0 javascriptcoregtk-4.1; \
-	do pkg-config --silence-errors --cflags-only-I $$p; done)))
+	do pkg-config --cflags-only-I $$p 2>/dev/null; done)))
 DEFINES := -I. -D_GNU_SOURCE -DNCURSES_WIDECHAR=1 -DCORDON_VERSION='"$(VERSION)"' $(INCLUDES)
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes \
 	-Wwrite-strings -Wvla -Wno-missing-field-initializers
