@@ -5,8 +5,8 @@
 #include "base/clock.h"
 #include "engine/gate/dial.h"
 #include "engine/gate/hello.h"
-#include "engine/gate/sock.h"
 #include "engine/gate/turn.h"
+#include "engine/loop/sock.h"
 #include "engine/net/host.h"
 
 // Reading from the program pauses beyond this. No real ClientHello comes near it.

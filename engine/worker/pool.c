@@ -15,10 +15,9 @@ enum {
     IDLE_MS = 60 * 1000,
     START_MS = 30 * 1000,
     WATCH_MS = 20,
-    // Low priority starves honest code on a busy machine, so it takes more than a slow call: one
-    // that runs this long without waiting for anything, or code with a record of breaches.
+    // The lowest priority starves honest code on a busy machine, so it takes more than a slow call:
+    // one that runs this long without waiting for anything, or code with a record of breaches.
     SPIN_MS = 2000,
-
 };
 
 typedef enum { SLOT_STARTING, SLOT_IDLE, SLOT_BUSY, SLOT_DYING } SlotState;
@@ -32,7 +31,7 @@ typedef struct {
     SlotState state;
     WorkerCall *call;
     GBytes *module; // the one that the worker holds compiled
-    bool lowered;
+    Priority priority;
     struct event *timer; // gives up on a start, watches a call, or reaps an idle worker
 } Slot;
 
@@ -65,18 +64,24 @@ static void slot_retire(Slot *slot) {
     request_dispatch(slot->pool);
 }
 
+static bool slot_is_lowest(const Slot *slot) {
+    return slot->priority == PRIORITY_LOWEST;
+}
+
+static void slot_set_priority(Slot *slot, Priority priority) {
+    if (slot->priority == priority || slot_is_lowest(slot))
+        return;
+    slot->priority = priority;
+    worker_set_priority(slot->worker, priority);
+}
+
 static void slot_rest(Slot *slot) {
+    slot_set_priority(slot, PRIORITY_NORMAL);
     slot->state = SLOT_IDLE;
     loop_timer_start(slot->timer, IDLE_MS);
     g_queue_remove(&slot->pool->slots, slot);
     g_queue_push_tail(&slot->pool->slots, slot);
     request_dispatch(slot->pool);
-}
-
-static void slot_lower_priority(Slot *slot) {
-    if (!slot->lowered)
-        worker_lower_priority(slot->worker);
-    slot->lowered = true;
 }
 
 static void finish(WorkerPool *pool, WorkerCall *call, Outcome outcome) {
@@ -116,7 +121,7 @@ static void slot_take_result(Slot *slot, const WireHeader *header, const char *p
         return;
     }
     // What earlier calls left behind counts against the cap, so no call starts with under half.
-    if (slot->lowered || growth.data > slot->memory_bytes / 2)
+    if (slot_is_lowest(slot) || growth.data > slot->memory_bytes / 2)
         slot_retire(slot);
     else
         slot_rest(slot);
@@ -149,7 +154,7 @@ static Outcome death_outcome(const Slot *slot, int status, int64_t peak_growth) 
 }
 
 static bool slot_suits(const Slot *slot, const WorkerCall *call) {
-    return slot->lowered == call->suspect &&
+    return slot_is_lowest(slot) == call->suspect &&
            slot->memory_bytes == (int64_t)call->header.limits.memory_bytes &&
            g_str_equal(slot->owner, call->owner);
 }
@@ -192,8 +197,8 @@ static void slot_watch(Slot *slot) {
     } else if (elapsed >= allowed) {
         slot_fail(slot, outcome_of_limit(WORKER_WALL_LIMIT, allowed, elapsed));
     } else {
-        if (elapsed >= SPIN_MS && g_hash_table_size(call->open_asks) == 0)
-            slot_lower_priority(slot);
+        bool spins = elapsed >= SPIN_MS && g_hash_table_size(call->open_asks) == 0;
+        slot_set_priority(slot, spins ? PRIORITY_LOWEST : PRIORITY_PATIENT);
         loop_timer_start(slot->timer, MIN(WATCH_MS, allowed - elapsed));
     }
 }
@@ -224,7 +229,7 @@ static bool slot_start(WorkerPool *pool, const WorkerCall *call, Error **error) 
     g_queue_push_tail(&pool->slots, slot);
     loop_timer_start(slot->timer, START_MS);
     if (call->suspect)
-        slot_lower_priority(slot);
+        slot_set_priority(slot, PRIORITY_LOWEST);
     return true;
 }
 

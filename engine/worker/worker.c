@@ -2,21 +2,38 @@
 
 #include <errno.h>
 #include <event2/buffer.h>
-#include <event2/bufferevent.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#include "base/descriptors.h"
 #include "base/file.h"
+#include "engine/loop/sock.h"
 #include "engine/worker/child.h"
 
-enum { LOWEST_PRIORITY = 19 };
+// The first version of the kernel's struct sched_attr, whose header clashes with <sched.h>.
+typedef struct {
+    uint32_t size, policy;
+    uint64_t flags;
+    int32_t nice;
+    uint32_t priority;
+    uint64_t slice_ns, deadline_ns, period_ns;
+} Scheduling;
+
+// From Linux 6.12, a task that wakes goes ahead of one that has asked for longer slices.
+static const Scheduling schedulings[] = {
+    [PRIORITY_NORMAL] = {sizeof(Scheduling), SCHED_OTHER},
+    [PRIORITY_PATIENT] = {sizeof(Scheduling), SCHED_BATCH, .slice_ns = 100 * 1000 * 1000},
+    [PRIORITY_LOWEST] = {sizeof(Scheduling), SCHED_IDLE},
+};
 
 struct Worker {
     Child *child;
-    struct bufferevent *to, *from;
+    Sock *sock;
+    struct evbuffer *input;
     int statm;
     Footprint when_ready;
     size_t largest_frame;
@@ -25,15 +42,16 @@ struct Worker {
 };
 
 static void worker_free(Worker *worker) {
-    bufferevent_free(worker->to);
-    bufferevent_free(worker->from);
+    sock_free(worker->sock);
+    evbuffer_free(worker->input);
     descriptor_close(worker->statm);
     g_free(worker);
 }
 
-static void on_readable(struct bufferevent *from, void *data) {
+static void on_bytes(const char *bytes, size_t count, void *data) {
     Worker *worker = data;
-    struct evbuffer *input = bufferevent_get_input(from);
+    struct evbuffer *input = worker->input;
+    evbuffer_add(input, bytes, count);
     WireHeader header;
     while (!worker->killed && evbuffer_copyout(input, &header, sizeof header) == sizeof header) {
         if (header.length[0] > worker->largest_frame) {
@@ -61,15 +79,15 @@ static void on_ended(int status, const struct rusage *usage, void *data) {
 
 // Returns an errno value. Malloc=1 keeps typed arrays and WASM memory where RLIMIT_DATA counts
 // them, and any other variable could change JavaScriptCore's options.
-static int spawn(pid_t *pid, const char *executable, size_t memory_bytes, int input, int output) {
+static int spawn(pid_t *pid, const char *executable, size_t memory_bytes, int channel) {
     g_autofree char *memory = g_strdup_printf("%zu", memory_bytes);
     const char *argv[] = {executable, memory, NULL};
     const char *environment[] = {"Malloc=1", "TZ=UTC", NULL};
 
     posix_spawn_file_actions_t files;
     posix_spawn_file_actions_init(&files);
-    posix_spawn_file_actions_adddup2(&files, input, STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&files, output, STDOUT_FILENO);
+    posix_spawn_file_actions_adddup2(&files, channel, STDIN_FILENO);
+    posix_spawn_file_actions_adddup2(&files, channel, STDOUT_FILENO);
     posix_spawn_file_actions_addopen(&files, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
     posix_spawn_file_actions_addclosefrom_np(&files, STDERR_FILENO + 1);
 
@@ -90,40 +108,38 @@ static int spawn(pid_t *pid, const char *executable, size_t memory_bytes, int in
     return failure;
 }
 
-static struct bufferevent *buffer_pipe(struct event_base *base, int fd) {
-    evutil_make_socket_nonblocking(fd);
-    return bufferevent_socket_new(base, fd, BEV_OPT_CLOSE_ON_FREE);
-}
-
 Worker *worker_spawn(struct event_base *base, const char *executable, size_t memory_bytes,
                      WorkerListener listener, Error **error) {
-    g_auto(Descriptor) its_input = -1, its_output = -1, to = -1, from = -1;
+    int ends[2] = {-1, -1};
+    bool paired = socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) == 0;
+    g_auto(Descriptor) ours = ends[0], its = ends[1];
     pid_t pid;
-    if (!descriptors_pipe(&its_input, &to) || !descriptors_pipe(&from, &its_output) ||
-        (errno = spawn(&pid, executable, memory_bytes, its_input, its_output)) != 0) {
+    if (!paired || (errno = spawn(&pid, executable, memory_bytes, its)) != 0) {
         error_set_errno(error, ERROR_FAILED, "cannot start %s", executable);
         return NULL;
     }
     g_autofree Worker *worker = g_new0(Worker, 1);
     if (!(worker->child = child_watch(base, pid, on_ended, worker, error)))
         return NULL;
-    worker->to = buffer_pipe(base, g_steal_fd(&to));
-    worker->from = buffer_pipe(base, g_steal_fd(&from));
+    evutil_make_socket_nonblocking(ours);
+    worker->sock = sock_new(base, g_steal_fd(&ours), on_bytes, worker);
+    worker->input = evbuffer_new();
     worker->statm = footprint_open(pid);
     worker->largest_frame = memory_bytes;
     worker->listener = listener;
-    bufferevent_setcb(worker->from, on_readable, NULL, NULL, worker);
-    bufferevent_enable(worker->from, EV_READ);
+    sock_set_reading(worker->sock, true);
     return g_steal_pointer(&worker);
 }
 
 void worker_send(Worker *worker, WireHeader header, GBytes *const parts[WIRE_PARTS]) {
     for (int i = 0; i < WIRE_PARTS; i++)
         header.length[i] = parts[i] ? g_bytes_get_size(parts[i]) : 0;
-    bufferevent_write(worker->to, &header, sizeof header);
+    // In one piece, so that the worker wakes once.
+    g_autoptr(GString) frame = g_string_new_len((const char *)&header, sizeof header);
     for (int i = 0; i < WIRE_PARTS; i++)
         if (header.length[i] > 0)
-            bufferevent_write(worker->to, g_bytes_get_data(parts[i], NULL), header.length[i]);
+            g_string_append_len(frame, g_bytes_get_data(parts[i], NULL), (gssize)header.length[i]);
+    sock_send(worker->sock, frame->str, frame->len);
 }
 
 Footprint worker_growth(const Worker *worker) {
@@ -132,13 +148,16 @@ Footprint worker_growth(const Worker *worker) {
                        .data = now.data - worker->when_ready.data};
 }
 
-void worker_lower_priority(Worker *worker) {
-    setpriority(PRIO_PROCESS, (id_t)child_pid(worker->child), LOWEST_PRIORITY);
+void worker_set_priority(Worker *worker, Priority priority) {
+    pid_t pid = child_pid(worker->child);
+    Scheduling scheduling = schedulings[priority];
+    scheduling.nice = getpriority(PRIO_PROCESS, (id_t)pid);
+    syscall(SYS_sched_setattr, pid, &scheduling, 0);
 }
 
 void worker_kill(Worker *worker) {
     worker->killed = true;
-    bufferevent_disable(worker->from, EV_READ);
+    sock_set_reading(worker->sock, false);
     kill(child_pid(worker->child), SIGKILL);
 }
 

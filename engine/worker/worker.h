@@ -25,8 +25,13 @@ void worker_send(Worker *worker, WireHeader header, GBytes *const parts[WIRE_PAR
 // How much it has grown since it became ready.
 Footprint worker_growth(const Worker *worker);
 
-// For good: only a privileged process could raise it again.
-void worker_lower_priority(Worker *worker);
+typedef enum {
+    PRIORITY_NORMAL,
+    PRIORITY_PATIENT, // keeps its share of the processor, but lets brief work go first
+    PRIORITY_LOWEST,  // for good: only a privileged process could raise it again
+} Priority;
+
+void worker_set_priority(Worker *worker, Priority priority);
 
 // `ended` follows.
 void worker_kill(Worker *worker);

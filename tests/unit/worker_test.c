@@ -1,5 +1,5 @@
 // Scripts, expressions and WASM in real cordon-worker processes.
-#include <signal.h>
+#include <sched.h>
 #include <string.h>
 
 #include "base/json.h"
@@ -12,6 +12,7 @@ static Loop *loop;
 static WorkerPool *pool;
 static WorkerRequest request;
 static GString *asked;
+static uint32_t unanswered;
 
 typedef struct {
     bool done;
@@ -38,6 +39,8 @@ static void on_ask(WorkerCall *call, const WorkerAsk *ask, void *data G_GNUC_UNU
         worker_call_resolve(call, ask->id, reply);
     else if (ask->kind == WORKER_ASK_FILE)
         worker_call_reject(call, ask->id, "local fetch denied: no root");
+    else
+        unanswered = ask->id;
 }
 
 static void wait_for(const Reply *reply) {
@@ -274,6 +277,50 @@ static void many_calls_of_several_owners_all_finish(void **state G_GNUC_UNUSED) 
     }
 }
 
+static bool some_worker_runs_under(int policy) {
+    g_autofree char *children = NULL;
+    assert_true(g_file_get_contents("/proc/thread-self/children", &children, NULL, NULL));
+    char *rest = children;
+    for (pid_t pid; (pid = (pid_t)strtol(rest, &rest, 10)) > 0;)
+        if (sched_getscheduler(pid) == policy)
+            return true;
+    return false;
+}
+
+static WorkerCall *start_and_await_policy(int policy) {
+    last.done = false;
+    WorkerCall *call = worker_call_start(pool, &request, (WorkerHandler){on_ask, on_done, &last});
+    while (!last.done && !some_worker_runs_under(policy))
+        event_base_loop(loop_base(loop), EVLOOP_ONCE);
+    assert_false(last.done);
+    return call;
+}
+
+static void a_long_call_gives_way_until_it_ends(void **state G_GNUC_UNUSED) {
+    request.source = "return n.run(['wait']);";
+    unanswered = 0;
+    WorkerCall *call = start_and_await_policy(SCHED_BATCH);
+    while (!unanswered)
+        event_base_loop(loop_base(loop), EVLOOP_ONCE);
+    worker_call_resolve(call, unanswered, NULL);
+    wait_for(&last);
+    assert_false(some_worker_runs_under(SCHED_BATCH));
+}
+
+static void code_that_keeps_breaching_gets_the_lowest_priority(void **state G_GNUC_UNUSED) {
+    request.limits.cpu_ms = 5;
+    for (int i = 0; i < 2; i++)
+        assert_int_equal(script("for (let again;;);"), WORKER_CPU_LIMIT);
+    worker_call_cancel(start_and_await_policy(SCHED_IDLE));
+}
+
+static void a_large_input_arrives_whole(void **state G_GNUC_UNUSED) {
+    g_autofree char *text = g_strnfill(3000000, 'x');
+    g_autoptr(json_t) large = json_pack("[ss]", text, "end");
+    request.input = large;
+    assert_gives("return input[0].length + input[1];", "\"3000000end\"");
+}
+
 static void a_cancelled_call_never_reports(void **state G_GNUC_UNUSED) {
     Reply reply = {0};
     request.source = "await n.run(['true'])";
@@ -329,10 +376,12 @@ int main(void) {
         cmocka_unit_test_setup(a_module_with_an_import_fails_to_instantiate, reset),
         cmocka_unit_test_setup(a_broken_module_is_named_by_its_step, reset),
         cmocka_unit_test_setup(many_calls_of_several_owners_all_finish, reset),
+        cmocka_unit_test_setup(a_long_call_gives_way_until_it_ends, reset),
+        cmocka_unit_test_setup(code_that_keeps_breaching_gets_the_lowest_priority, reset),
+        cmocka_unit_test_setup(a_large_input_arrives_whole, reset),
         cmocka_unit_test_setup(a_cancelled_call_never_reports, reset),
         cmocka_unit_test_setup(a_worker_that_cannot_start_fails_the_call, reset),
     };
-    signal(SIGPIPE, SIG_IGN);
     g_autofree char *executable = built_program("cordon-worker");
     loop = loop_new();
     pool = worker_pool_new(loop, executable);

@@ -1,9 +1,11 @@
 // Runs first in every realm, and returns the entries that realm.c calls. Code that runs later can
 // replace any built-in used here, but spoils only its own call: the engine trusts no result.
+// Every call pays for a realm, so built-ins that JavaScriptCore makes on first use, such as Map and
+// Math, are left alone until the script wants them.
 (function (host) {
   "use strict";
   const { parse, stringify } = JSON;
-  const waiting = new Map();
+  const waiting = { __proto__: null };
 
   // The engine's JSON parser refuses lone surrogates, which stringify writes as escapes.
   function toJson(value) {
@@ -39,13 +41,13 @@
     return new Promise((resolve, reject) => {
       const id = host.ask(kind, code, toJson(argument));
       if (id === 0) throw new RangeError("the request is too large, or too many are open at once");
-      waiting.set(id, { resolve, reject });
+      waiting[id] = { resolve, reject };
     });
   }
 
   function answer(id, resolved, text) {
-    const { resolve, reject } = waiting.get(id);
-    waiting.delete(id);
+    const { resolve, reject } = waiting[id];
+    delete waiting[id];
     if (resolved) resolve(parse(text));
     else reject(new Error(text));
   }
@@ -69,7 +71,7 @@
   }
 
   function makeTimers(allowed) {
-    const live = new Set();
+    const live = { __proto__: null };
     let last = 0;
     const start = (repeats) => (callback, delay, ...rest) => {
       if (!allowed) throw new Error("timers are off in this sandbox (dangerZone.allowTimers)");
@@ -78,14 +80,14 @@
       const fire = async () => {
         do {
           await ask(host.WIRE_TIMER, milliseconds, null);
-          if (live.has(id)) callback(...rest);
-        } while (repeats && live.has(id));
+          if (live[id]) callback(...rest);
+        } while (repeats && live[id]);
       };
-      live.add(id);
+      live[id] = true;
       fire().catch((thrown) => fail(host.WORKER_THREW, thrown));
       return id;
     };
-    const clear = (id) => void live.delete(id);
+    const clear = (id) => void delete live[id];
     return { setTimeout: start(false), setInterval: start(true), clearTimeout: clear, clearInterval: clear };
   }
 
@@ -93,7 +95,7 @@
     const time = {};
     const math = {};
     if (features.timeNow) time.now = () => Date.now();
-    if (features.mathImul) math.imul = Math.imul;
+    if (features.mathImul) math.imul = (a, b) => Math.imul(a, b);
     if (features.mathU32) math.u32 = (value) => value >>> 0;
     const helpers = { time: Object.freeze(time), math: Object.freeze(math) };
     return Object.freeze(Object.defineProperty(helpers, "run", { value: run }));

@@ -23,7 +23,7 @@ struct Realm {
 
 static JSContextGroupRef group;
 static JSClassRef global_class; // lets a global object point at its Realm
-static JSStringRef prelude;
+static JSStringRef prelude, constants;
 static JSObjectRef module_cache; // outlives realms; only the prelude's WASM entry sees it
 static uint32_t last_ask;        // never reused, so a late answer to an old call matches nothing
 
@@ -118,22 +118,33 @@ static const struct {
     CONSTANT(WORKER_WASM_RUN),    CONSTANT(WORKER_WASM_RUN_CALL),
 };
 
+// As JSON, since parsing that is cheaper than setting each member of each realm's host.
+static JSStringRef format_constants(void) {
+    g_autoptr(GString) json = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(host_constants); i++)
+        g_string_append_printf(json, "%c\"%s\":%d", i ? ',' : '{', host_constants[i].name,
+                               host_constants[i].value);
+    return JSStringCreateWithUTF8CString(g_string_append_c(json, '}')->str);
+}
+
 static JSValueRef make_host(JSContextRef context) {
-    JSObjectRef host = JSObjectMake(context, NULL, NULL);
+    JSObjectRef host =
+        JSValueToObject(context, JSValueMakeFromJSONString(context, constants), NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(host_functions); i++)
         value_set(context, host, host_functions[i].name,
                   JSObjectMakeFunctionWithCallback(context, NULL, host_functions[i].function));
-    for (size_t i = 0; i < G_N_ELEMENTS(host_constants); i++)
-        value_set(context, host, host_constants[i].name,
-                  JSValueMakeNumber(context, host_constants[i].value));
     return host;
 }
 
 void realm_init(void) {
     jsc_options_set_boolean("useJIT", FALSE);
+    // The pool sets the priority of this thread alone, so it collects its own garbage.
+    jsc_options_set_boolean("useConcurrentGC", FALSE);
+    jsc_options_set_uint("numberOfGCMarkers", 1);
     group = JSContextGroupCreate();
     global_class = JSClassCreate(&kJSClassDefinitionEmpty);
     prelude = JSStringCreateWithUTF8CString(prelude_source);
+    constants = format_constants();
 }
 
 Realm *realm_new(void) {

@@ -1,6 +1,7 @@
-#include "engine/gate/sock.h"
+#include "engine/loop/sock.h"
 
 #include <errno.h>
+#include <event2/buffer.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -9,7 +10,7 @@ enum { READ_BYTES = 64 << 10 };
 struct Sock {
     int fd;
     struct event *readable, *writable;
-    GString *unsent;
+    struct evbuffer *unsent;
     bool reading, finishing, ended, broken;
     SockEvent *event;
     void *data;
@@ -29,22 +30,24 @@ static void on_readable(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data
     sock->event(bytes, MAX(size, 0), sock->data);
 }
 
-// Returns how much needs no more sending.
-static size_t try_sending(Sock *sock, const char *bytes, size_t size) {
-    ssize_t sent = sock->broken ? 0 : send(sock->fd, bytes, size, MSG_NOSIGNAL);
+// Sends the first `size` of the `due` bytes, and returns how many of those need no more sending.
+static size_t try_sending(Sock *sock, const char *bytes, size_t size, size_t due) {
+    ssize_t sent = send(sock->fd, bytes, size, MSG_NOSIGNAL);
     sock->broken |= sent < 0 && errno != EAGAIN && errno != EINTR;
     if (sock->broken)
-        return size;
-    if (sent < (ssize_t)size)
+        return due;
+    if (sent < (ssize_t)due)
         event_add(sock->writable, NULL);
     return MAX(sent, 0);
 }
 
 static void on_writable(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data) {
     Sock *sock = data;
-    GString *unsent = sock->unsent;
-    g_string_erase(unsent, 0, (gssize)try_sending(sock, unsent->str, unsent->len));
-    if (unsent->len > 0)
+    struct evbuffer_iovec first = {0};
+    evbuffer_peek(sock->unsent, -1, NULL, &first, 1);
+    evbuffer_drain(sock->unsent, try_sending(sock, first.iov_base, first.iov_len,
+                                             evbuffer_get_length(sock->unsent)));
+    if (!sock_is_flushed(sock))
         return;
     if (sock->finishing)
         shutdown(fd, SHUT_WR);
@@ -56,7 +59,7 @@ Sock *sock_new(struct event_base *base, int fd, SockEvent *event, void *data) {
     *sock = (Sock){fd,
                    event_new(base, fd, EV_READ | EV_PERSIST, on_readable, sock),
                    event_new(base, fd, EV_WRITE, on_writable, sock),
-                   g_string_new(NULL),
+                   evbuffer_new(),
                    .event = event,
                    .data = data};
     return sock;
@@ -66,7 +69,7 @@ void sock_free(Sock *sock) {
     event_free(sock->readable);
     event_free(sock->writable);
     close(sock->fd);
-    g_string_free(sock->unsent, true);
+    evbuffer_free(sock->unsent);
     g_free(sock);
 }
 
@@ -80,8 +83,11 @@ void sock_set_reading(Sock *sock, bool reading) {
 }
 
 void sock_send(Sock *sock, const char *bytes, size_t size) {
-    size_t sent = size > 0 && sock_is_flushed(sock) ? try_sending(sock, bytes, size) : 0;
-    g_string_append_len(sock->unsent, bytes + sent, (gssize)(size - sent));
+    if (size == 0 || sock->broken)
+        return;
+    size_t sent = sock_is_flushed(sock) ? try_sending(sock, bytes, size, size) : 0;
+    if (sent < size)
+        evbuffer_add(sock->unsent, bytes + sent, size - sent);
 }
 
 void sock_finish(Sock *sock) {
@@ -91,7 +97,7 @@ void sock_finish(Sock *sock) {
 }
 
 bool sock_is_flushed(const Sock *sock) {
-    return sock->unsent->len == 0;
+    return evbuffer_get_length(sock->unsent) == 0;
 }
 
 bool sock_has_ended(const Sock *sock) {
