@@ -50,6 +50,19 @@ bool socket_peer_is_owner(int fd, struct ucred *peer) {
            (peer->uid == geteuid() || peer->uid == 0);
 }
 
+int socket_listen_tcp(const struct sockaddr *address, socklen_t size, const char *name,
+                      Error **error) {
+    g_auto(Descriptor) fd =
+        socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int)) != 0 ||
+        setsockopt(fd, SOL_SOCKET, SO_KEEPALIVE, &(int){1}, sizeof(int)) != 0 ||
+        bind(fd, address, size) != 0 || listen(fd, SOMAXCONN) != 0) {
+        error_set_errno(error, ERROR_FAILED, "cannot listen on %s", name);
+        return -1;
+    }
+    return g_steal_fd(&fd);
+}
+
 int socket_listen_loopback(int *port, Error **error) {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     g_auto(Descriptor) fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);

@@ -44,7 +44,7 @@ bool request_flag(const Request *request, const char *name);
 bool request_integer(const Request *request, const char *name, int64_t least, int64_t most,
                      int64_t *value, Error **error);
 // The body: an object whose keys are among `known`. The request owns it. An empty body is {}.
-json_t *request_body(Request *request, const char *const *known, Error **error);
+json_t *request_body(const Request *request, const char *const *known, Error **error);
 
 // Calls back, once, if the client goes away or the engine stops before the answer is complete.
 // The request must still be answered, or its stream closed; that then only frees it.

@@ -41,6 +41,8 @@ struct Request {
     GHashTable *params;
     GString *body;
     json_t *parsed_body;
+    Error *body_error;
+    void (*handle)(Request *request); // once the body is parsed
     bool keep_alive;
     LoopCall *abandoned, *drained;
     void *abandoned_data, *drained_data;
@@ -57,4 +59,6 @@ void connection_answered(Connection *connection, bool keep_alive);
 Request *request_new(Connection *connection);
 // Splits the query from the path.
 bool request_parse_target(Request *request, Error **error);
+// Calls `handle`, now or later, unless the body is bad, which is answered, or the client has gone.
+void request_parse_body(Request *request, void (*handle)(Request *request));
 void request_free(Request *request);

@@ -1,13 +1,14 @@
 #include "engine/api/remote.h"
 
 #include <event2/bufferevent_ssl.h>
-#include <event2/listener.h>
 #include <netdb.h>
 #include <netinet/tcp.h>
 
 #include "base/identity.h"
 #include "base/paths.h"
+#include "base/socket.h"
 #include "engine/api/connection.h"
+#include "engine/loop/listener.h"
 #include "engine/peers/peers.h"
 
 enum { MOST_STRANGERS = 128 };
@@ -15,7 +16,7 @@ enum { MOST_STRANGERS = 128 };
 struct Remote {
     Engine *engine;
     SSL_CTX *tls;
-    struct evconnlistener *listener;
+    Listener *listener;
     GQueue connections;
     Door door;
 };
@@ -71,8 +72,7 @@ static void limit_strangers(const Remote *remote) {
         }
 }
 
-static void on_accept(G_GNUC_UNUSED struct evconnlistener *listener, evutil_socket_t fd,
-                      G_GNUC_UNUSED struct sockaddr *address, G_GNUC_UNUSED int size, void *data) {
+static void on_accept(int fd, void *data) {
     Remote *remote = data;
     limit_strangers(remote);
     setsockopt(fd, IPPROTO_TCP, TCP_NODELAY, &(int){1}, sizeof(int));
@@ -118,12 +118,9 @@ static bool listen_on(Remote *remote, const char *place, Error **error) {
         getaddrinfo(host, service, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &found);
     if (failure)
         return error_set(error, ERROR_INPUT, "listen: %s: %s", host, gai_strerror(failure));
-    remote->listener =
-        evconnlistener_new_bind(loop_base(remote->engine->loop), on_accept, remote,
-                                LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE,
-                                -1, found->ai_addr, (int)found->ai_addrlen);
-    if (!remote->listener)
-        error_set_errno(error, ERROR_FAILED, "cannot listen on %s", place);
+    int fd = socket_listen_tcp(found->ai_addr, found->ai_addrlen, place, error);
+    if (fd >= 0)
+        remote->listener = listener_new(loop_base(remote->engine->loop), fd, on_accept, remote);
     freeaddrinfo(found);
     return remote->listener != NULL;
 }
@@ -137,7 +134,7 @@ Remote *remote_open(Engine *engine, void (*route)(Request *request), Error **err
 }
 
 void remote_close(Remote *remote) {
-    g_clear_pointer(&remote->listener, evconnlistener_free);
+    g_clear_pointer(&remote->listener, listener_free);
     while (remote->connections.head)
         connection_free(remote->connections.head->data);
     SSL_CTX_free(remote->tls);

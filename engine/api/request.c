@@ -2,7 +2,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/json_weight.h"
+#include "base/text.h"
 #include "engine/api/connection.h"
+
+#define BODY_NAME "the request's body"
+
+// A larger body is parsed off the loop. One of many small values takes far more room than its text.
+enum { INLINE_BODY_BYTES = 64 << 10, LARGEST_PARSED_BODY = 512 << 20 };
 
 Request *request_new(Connection *connection) {
     Request *request = g_new(Request, 1);
@@ -21,6 +28,7 @@ void request_free(Request *request) {
     g_string_free(request->body, TRUE);
     g_clear_pointer(&request->params, g_hash_table_unref);
     json_decref(request->parsed_body);
+    error_free(request->body_error);
     g_free(request);
 }
 
@@ -82,20 +90,43 @@ bool request_integer(const Request *request, const char *name, int64_t least, in
                      least, most);
 }
 
-json_t *request_body(Request *request, const char *const *known, Error **error) {
-    static const char name[] = "the request's body";
-    if (!request->parsed_body)
-        request->parsed_body =
-            request->body->len == 0
-                ? json_object()
-                : json_parse(request->body->str, request->body->len, name, error);
-    if (!request->parsed_body)
-        return NULL;
-    if (!json_check_keys(request->parsed_body, known, error)) {
-        error_prefix(error, "%s", name);
-        return NULL;
+static void parse_body(void *data) {
+    Request *request = data;
+    const GString *body = request->body;
+    if (body->len == 0)
+        request->parsed_body = json_object();
+    else if (json_weigh_text(body->str, body->len) <= LARGEST_PARSED_BODY)
+        request->parsed_body = json_parse(body->str, body->len, BODY_NAME, &request->body_error);
+    else
+        error_set(&request->body_error, ERROR_TOO_LARGE,
+                  BODY_NAME " would take over %s once parsed", text_size(LARGEST_PARSED_BODY).text);
+}
+
+static void handle_parsed(void *data) {
+    Request *request = data;
+    if (!request->connection)
+        request_free(request);
+    else if (request->body_error)
+        reply_error(request, request->body_error);
+    else
+        request->handle(request);
+}
+
+void request_parse_body(Request *request, void (*handle)(Request *request)) {
+    request->handle = handle;
+    if (request->body->len > INLINE_BODY_BYTES) {
+        loop_offload(request->engine->loop, parse_body, handle_parsed, request);
+        return;
     }
-    return request->parsed_body;
+    parse_body(request);
+    handle_parsed(request);
+}
+
+json_t *request_body(const Request *request, const char *const *known, Error **error) {
+    if (json_check_keys(request->parsed_body, known, error))
+        return request->parsed_body;
+    error_prefix(error, BODY_NAME);
+    return NULL;
 }
 
 void request_on_abandon(Request *request, LoopCall *call, void *data) {

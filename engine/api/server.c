@@ -1,6 +1,5 @@
 #include "engine/api/server.h"
 
-#include <event2/listener.h>
 #include <pwd.h>
 #include <string.h>
 #include <unistd.h>
@@ -10,10 +9,11 @@
 #include "engine/api/areas.h"
 #include "engine/api/connection.h"
 #include "engine/api/remote.h"
+#include "engine/loop/listener.h"
 
 struct Server {
     Engine *engine;
-    struct evconnlistener *listener;
+    Listener *listener;
     char *socket_path;
     char *owner;
     GQueue connections;
@@ -39,7 +39,7 @@ static void route_request(Request *request) {
     }
     const Route *route = find_route(request);
     if (route && (request->role & (route->roles | ROLE_OPERATOR)))
-        route->handle(request);
+        request_parse_body(request, route->handle);
     else if (request->role == ROLE_STRANGER)
         reply_problem(request, ERROR_UNAUTHORIZED,
                       "this engine does not know you; run `cordon pair URL` first");
@@ -51,8 +51,7 @@ static void route_request(Request *request) {
                       request->target->str);
 }
 
-static void on_accept(G_GNUC_UNUSED struct evconnlistener *listener, evutil_socket_t fd,
-                      G_GNUC_UNUSED struct sockaddr *address, G_GNUC_UNUSED int size, void *data) {
+static void on_accept(int fd, void *data) {
     Server *server = data;
     static const Door door = {.route = route_request};
     struct ucred peer;
@@ -75,8 +74,7 @@ Server *server_open(Engine *engine, Error **error) {
     Server *server = g_new(Server, 1);
     *server = (Server){
         .engine = engine,
-        .listener = evconnlistener_new(loop_base(engine->loop), on_accept, server,
-                                       LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, 0, fd),
+        .listener = listener_new(loop_base(engine->loop), fd, on_accept, server),
         .socket_path = g_steal_pointer(&path),
         .owner = user ? g_strdup(user->pw_name) : g_strdup_printf("uid %u", geteuid()),
     };
@@ -92,7 +90,7 @@ void server_recheck_peers(Server *server) {
 
 void server_close(Server *server) {
     unlink(server->socket_path);
-    evconnlistener_free(server->listener);
+    listener_free(server->listener);
     g_clear_pointer(&server->remote, remote_close);
     while (server->connections.head)
         connection_free(server->connections.head->data);

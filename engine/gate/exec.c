@@ -10,10 +10,10 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/socket.h"
-#include "engine/gate/listener.h"
 #include "engine/gate/program.h"
 #include "engine/gate/scrub.h"
 #include "engine/gate/session.h"
+#include "engine/loop/listener.h"
 #include "engine/store/traffic.h"
 
 struct ExecServer {

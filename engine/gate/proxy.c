@@ -1,7 +1,7 @@
 #include "engine/gate/proxy.h"
 
 #include "engine/gate/link.h"
-#include "engine/gate/listener.h"
+#include "engine/loop/listener.h"
 
 enum { MOST_LINKS = 512 };
 

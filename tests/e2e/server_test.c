@@ -1,5 +1,6 @@
 // The engine as a process and as an HTTP server.
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -7,11 +8,15 @@
 #include "base/socket.h"
 #include "tests/support/engine.h"
 
-static char *exchange(const TestEngine *engine, const char *request) {
-    g_auto(Descriptor) fd = socket_connect(engine->socket, SOCK_STREAM, NULL);
+static char *exchange_on(int fd, const char *request) {
     assert_true(file_write_all(fd, request, strlen(request)));
     g_autoptr(GBytes) answer = file_read_descriptor(fd, "the answer", 1 << 20, NULL);
     return g_strdup(g_bytes_get_data(answer, NULL));
+}
+
+static char *exchange(const TestEngine *engine, const char *request) {
+    g_auto(Descriptor) fd = socket_connect(engine->socket, SOCK_STREAM, NULL);
+    return exchange_on(fd, request);
 }
 
 static Process *cordond(const TestEngine *engine, const char *flag, const char *another) {
@@ -79,6 +84,44 @@ static void a_bad_setting_is_named_by_line(G_GNUC_UNUSED void **state) {
     assert_contains(start->err, "cordond.conf:2: unknown setting 'alow-private-net'; did you mean");
 }
 
+static bool is_asleep(pid_t pid) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
+    g_autofree char *status = file_read_text(path, 1 << 16, NULL);
+    return strstr(status, "(sleeping)") != NULL;
+}
+
+static void without_descriptors_a_caller_waits_and_the_engine_rests(void **state) {
+    TestEngine *engine = *state;
+    pid_t pid = engine->process->pid;
+    api_get(engine, "/v1/version");
+    struct rlimit usual;
+    assert_return_code(prlimit(pid, RLIMIT_NOFILE, NULL, &usual), 0);
+    assert_return_code(prlimit(pid, RLIMIT_NOFILE, &(struct rlimit){3, usual.rlim_max}, NULL), 0);
+    g_auto(Descriptor) waiting = socket_connect(engine->socket, SOCK_STREAM, NULL);
+    assert_int_equal(api_get(engine, "/v1/version")->status, 200);
+    process_read(engine->process);
+    bool complained = strstr(engine->process->err, "accept") != NULL;
+    wait_until(complained || is_asleep(pid));
+    assert_return_code(prlimit(pid, RLIMIT_NOFILE, &usual, NULL), 0);
+    assert_false(complained);
+    g_autofree char *answer = exchange_on(waiting, "GET /v1/version HTTP/1.0\r\n\r\n");
+    assert_contains(answer, "HTTP/1.1 200");
+}
+
+static const ApiReply *run_with_items(TestEngine *engine, const char *item, int count) {
+    g_autoptr(GString) items = g_string_new(item);
+    while (--count > 0)
+        g_string_append(g_string_append_c(items, ','), item);
+    return api_post(engine, "/v1/run", "{`kind`:`n.trigger.manual`,`input`:[%s]}", items->str);
+}
+
+static void a_large_body_is_read_unless_it_would_swell_in_memory(void **state) {
+    assert_int_equal(
+        json_array_size(json_at(run_with_items(*state, "1234", 100000)->json, "payload")), 100000);
+    assert_contains(run_with_items(*state, "bad", 100000)->text, "not valid JSON");
+    assert_json(run_with_items(*state, "{}", 2000000)->json, "{`status`:413}");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_socket_is_for_its_owner_alone),
@@ -87,6 +130,8 @@ int main(void) {
         cmocka_unit_test(a_second_engine_leaves_the_first_alone),
         cmocka_unit_test(saved_flags_hold_for_every_later_start),
         cmocka_unit_test(a_bad_setting_is_named_by_line),
+        cmocka_unit_test(without_descriptors_a_caller_waits_and_the_engine_rests),
+        cmocka_unit_test(a_large_body_is_read_unless_it_would_swell_in_memory),
     };
     return cmocka_run_group_tests(tests, test_engine_setup, test_engine_teardown);
 }

@@ -1,4 +1,4 @@
-#include "engine/gate/listener.h"
+#include "engine/loop/listener.h"
 
 #include <errno.h>
 #include <glib.h>
