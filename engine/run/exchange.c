@@ -174,6 +174,15 @@ static bool is_secure(const Target *target) {
     return g_str_has_prefix(target->url, "https:");
 }
 
+// A host's name is folded and then told to a resolver, or shown in a refusal. So where a redirect
+// would make one out of a secret, the guard is given the redacted URL, which it refuses.
+static char *without_secret_host(const Exchange *exchange, const char *location, const Target *to) {
+    g_autofree char *redacted = redact_text(vault_redactor(exchange->task->run->vault), location);
+    g_autoptr(Target) shown = target_from_url(redacted, NULL);
+    bool is_plain = to && shown && g_str_equal(shown->host, to->host);
+    return is_plain ? g_strdup(location) : g_steal_pointer(&redacted);
+}
+
 static void follow(Exchange *exchange, const char *location) {
     const Target *from = exchange->hop.target;
     g_autoptr(Target) to = target_from_url(location, NULL);
@@ -182,7 +191,9 @@ static void follow(Exchange *exchange, const char *location) {
         fail_transport(exchange, "TRANSPORT", "too many redirects");
         return;
     }
-    outbound_redirect(exchange->outbound, exchange->hop.reply->status, location,
+    g_autofree char *url =
+        same_host ? g_strdup(location) : without_secret_host(exchange, location, to);
+    outbound_redirect(exchange->outbound, exchange->hop.reply->status, url,
                       same_host && to->port == from->port);
     exchange->secured |= is_secure(from);
     exchange->redirects++;
@@ -304,6 +315,8 @@ static void send_hop(Exchange *exchange) {
                !is_secure(exchange->hop.target)) {
         fail_transport(exchange, "TRANSPORT", "a redirect would send a secret without TLS");
     } else if (limit_spend_call(exchange->task)) {
+        outbound_protect_login(exchange->outbound, exchange->task->run->vault,
+                               exchange->hop.target->url);
         curl_easy_reset(exchange->easy);
         set_guards(exchange);
         set_request(exchange);

@@ -1,5 +1,6 @@
 #include "engine/run/outbound.h"
 
+#include <curl/curl.h>
 #include <string.h>
 
 #include "engine/net/target.h"
@@ -17,6 +18,24 @@ static void fill_part(Filling *filling, GString *out, const char *from, const ch
     vault_fill(filling, out, from, (size_t)(to - from), quoting);
 }
 
+// With a "..", code could cut the end off a secret URL, and have the rest echoed unrecognised.
+static void check_extends(Filling *filling, const char *secret_url, const char *url) {
+    g_autoptr(Target) secret = target_from_url(secret_url, NULL);
+    if (!secret || !g_str_has_prefix(url, secret->url))
+        error_set(&filling->error, ERROR_FAILED,
+                  "a request may only add to a URL that is a secret");
+}
+
+static const char *authority_of(const char *url) {
+    return strstr(url, "://") + strlen("://");
+}
+
+// The '@' that ends the URL's user part; NULL where it has none.
+static const char *login_end(const char *url) {
+    const char *authority = authority_of(url);
+    return memrchr(authority, '@', strcspn(authority, "/?#"));
+}
+
 // A secret goes anywhere but into the host's name, where it would be told to a resolver.
 static char *fill_url(Filling *filling, const char *given) {
     const char *rest = given, *base = vault_leading_url(filling, given, &rest);
@@ -24,10 +43,11 @@ static char *fill_url(Filling *filling, const char *given) {
     g_autoptr(Target) target = target_from_url(whole, NULL);
     if (!target)
         return g_steal_pointer(&whole);
-    const char *url = target->url, *authority = strstr(url, "://") + strlen("://");
+    if (base)
+        check_extends(filling, base, target->url);
+    const char *url = target->url, *authority = authority_of(url);
     const char *path = authority + strcspn(authority, "/?#"), *query = path + strcspn(path, "?#");
-    const char *at = memrchr(authority, '@', (size_t)(path - authority));
-    const char *host = at ? at : authority;
+    const char *host = login_end(url) ? login_end(url) : authority;
 
     GString *out = g_string_new(NULL);
     fill_part(filling, out, url, host, QUOTING_QUERY);
@@ -35,6 +55,26 @@ static char *fill_url(Filling *filling, const char *given) {
     fill_part(filling, out, path, query, QUOTING_PATH);
     fill_part(filling, out, query, query + strlen(query), QUOTING_QUERY);
     return g_string_free(out, FALSE);
+}
+
+// Returns the encoding, which an echo must no more show than the secret in it.
+static char *protect_basic(Vault *vault, const GString *pair) {
+    char *encoded = g_base64_encode((const guchar *)pair->str, pair->len);
+    redactor_add(vault_redactor(vault), encoded);
+    return encoded;
+}
+
+void outbound_protect_login(const Outbound *outbound, Vault *vault, const char *url) {
+    const char *login = authority_of(url), *end = login_end(url);
+    if (outbound->carried->len == 0 || !end || end == login)
+        return;
+    int size;
+    char *decoded = curl_easy_unescape(NULL, login, (int)(end - login), &size);
+    g_autoptr(GString) pair = g_string_new_len(decoded, size);
+    curl_free(decoded);
+    if (!memchr(login, ':', (size_t)(end - login)))
+        g_string_append_c(pair, ':');
+    g_free(protect_basic(vault, pair));
 }
 
 // Code that builds `Basic` credentials encodes the handle, so it is swapped inside the encoding.
@@ -48,8 +88,7 @@ static bool fill_basic(Filling *filling, GString *out, const char *value) {
     vault_fill(filling, filled, pair, size, QUOTING_NONE);
     if (filled->len == size && memcmp(filled->str, pair, size) == 0)
         return false;
-    g_autofree char *encoded = g_base64_encode((const guchar *)filled->str, filled->len);
-    redactor_add(vault_redactor(filling->vault), encoded);
+    g_autofree char *encoded = protect_basic(filling->vault, filled);
     g_string_append_printf(out, "%s%s", scheme, encoded);
     return true;
 }
@@ -72,6 +111,8 @@ static void add_header(Outbound *outbound, Filling *filling, const char *name, c
         error_set(&filling->error, ERROR_FAILED, "header '%s' holds a line break or NUL", name);
     else if (g_str_equal(lower, "host") && outbound->host_header)
         error_set(&filling->error, ERROR_FAILED, "header '%s' is given twice", name);
+    else if (g_str_equal(lower, "host") && strpbrk(value, "/?#@"))
+        error_set(&filling->error, ERROR_FAILED, "header '%s' must be HOST or HOST:PORT", name);
     else if (g_str_equal(lower, "host"))
         outbound->host_header = g_strdup(value);
     // libcurl drops "Name:", and sends an empty value for "Name;".

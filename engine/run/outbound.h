@@ -32,5 +32,9 @@ Outbound *outbound_new(const HttpRequest *request, Vault *vault, const Policy *p
 void outbound_free(Outbound *outbound);
 
 bool outbound_has_header(const Outbound *outbound, const char *name);
+// libcurl sends a URL's user part as `Basic` credentials. Where the request carries a secret, this
+// has them redacted. `url` is that of a Target.
+void outbound_protect_login(const Outbound *outbound, Vault *vault, const char *url);
+
 // Turns it into the request that a redirect asks for, as browsers do.
 void outbound_redirect(Outbound *outbound, long status, const char *url, bool same_origin);

@@ -8,12 +8,13 @@ enum { MAX_HEADER_BYTES = 256 << 10 };
 
 Reply *reply_new(void) {
     Reply *reply = g_new0(Reply, 1);
-    reply->headers = json_object();
+    reply->header_values = json_object();
     reply->bytes = g_string_new(NULL);
     return reply;
 }
 
 void reply_free(Reply *reply) {
+    json_decref(reply->header_values);
     json_decref(reply->headers);
     json_decref(reply->body);
     g_string_free(reply->bytes, TRUE);
@@ -37,15 +38,29 @@ bool reply_add_header_line(Reply *reply, const char *line, size_t size) {
     g_autofree char *text = g_utf8_make_valid(line, (gssize)size);
     char *colon = strchr(text, ':');
     if (g_str_has_prefix(text, "HTTP/")) {
-        json_object_clear(reply->headers); // those were an interim reply's
+        json_object_clear(reply->header_values); // those were an interim reply's
     } else if (colon) {
         g_autofree char *name = g_ascii_strdown(text, colon - text);
-        const char *earlier = reply_header(reply, name);
-        json_object_set_new(reply->headers, name,
-                            json_pack("s++", earlier, *earlier ? ", " : "", g_strstrip(colon + 1)));
+        if (!json_object_get(reply->header_values, name))
+            json_object_set_new(reply->header_values, name, json_array());
+        json_array_append_new(json_object_get(reply->header_values, name),
+                              json_string(g_strstrip(colon + 1)));
     }
     reply->header_bytes += size;
     return reply->header_bytes <= MAX_HEADER_BYTES;
+}
+
+static json_t *joined_headers(const Reply *reply) {
+    json_t *headers = json_object(), *values;
+    const char *name;
+    json_object_foreach (reply->header_values, name, values) {
+        g_autoptr(GString) joined = g_string_new(NULL);
+        for (size_t i = 0; i < json_array_size(values); i++)
+            g_string_append(g_string_append(joined, joined->len ? ", " : ""),
+                            json_string_value(json_array_get(values, i)));
+        json_object_set_new(headers, name, json_string(joined->str));
+    }
+    return headers;
 }
 
 static bool could_be_structured(const GString *text) {
@@ -68,7 +83,7 @@ int64_t reply_decode(Reply *reply, ReplyForm form, const Redactor *redactor, int
     if (cost > memory_cap)
         return cost;
 
-    g_autoptr(json_t) headers = reply->headers;
+    g_autoptr(json_t) headers = joined_headers(reply);
     reply->headers = redact_json(redactor, headers);
     // Redacting after the parse keeps the structure, whatever a secret looks like.
     g_autoptr(json_t) parsed =

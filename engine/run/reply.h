@@ -11,10 +11,13 @@ typedef enum {
 
 typedef struct {
     long status;
-    json_t *headers; // by name in lower case; repeats are joined by ", "
+    json_t *header_values; // name in lower case -> a list of them, as they came
     size_t header_bytes;
     GString *bytes;
-    json_t *body; // once decoded; null for REPLY_BYTES
+
+    // Once decoded.
+    json_t *headers; // repeats are joined by ", "
+    json_t *body;    // null for REPLY_BYTES
 } Reply;
 
 Reply *reply_new(void);

@@ -29,9 +29,19 @@ typedef struct {
     const char *value;
 } Secret;
 
+static GBytes *read_key(const char *path, Error **error) {
+    g_autoptr(GBytes) key = file_read(path, KEY_BYTES, error);
+    if (key && g_bytes_get_size(key) == KEY_BYTES)
+        return g_steal_pointer(&key);
+    error_set(error, ERROR_INPUT,
+              "%s: not a key of %d bytes; restore it, or remove it, which voids stored handles",
+              path, KEY_BYTES);
+    return NULL;
+}
+
 GBytes *vault_key_load(const char *path, Error **error) {
     if (g_file_test(path, G_FILE_TEST_EXISTS))
-        return file_read(path, KEY_BYTES, error);
+        return read_key(path, error);
     char key[KEY_BYTES];
     if (getrandom(key, sizeof key, 0) != sizeof key) {
         error_set_errno(error, ERROR_FAILED, "cannot make %s", path);

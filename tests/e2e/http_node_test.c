@@ -1,4 +1,8 @@
 // The HTTP node, and the guard on its redirects and connections.
+#include <ifaddrs.h>
+#include <net/if.h>
+#include <stdio.h>
+
 #include "tests/support/rig.h"
 
 static const json_t *fetch(Rig *rig, const char *config) {
@@ -128,6 +132,42 @@ static void a_proxy_in_the_environment_is_not_used(void **state) {
     assert_int_equal(origin_connections(proxy), 0);
 }
 
+static void a_host_header_holds_a_host_and_nothing_more(void **state) {
+    Rig *rig = *state;
+    int requests = origin_request_count(rig->origin);
+    assert_contains(rig_message(fetch(
+                        rig, "`url`:`http://api.test/`,`headers`:{`Host`:`api.test?.other.test`}")),
+                    "must be HOST or HOST:PORT");
+    assert_int_equal(origin_request_count(rig->origin), requests);
+}
+
+static void a_repeated_header_is_joined(void **state) {
+    assert_json(fetch(*state, "`url`:`http://api.test/headers?count=3`"),
+                "{`payload`:{`response`:{`headers`:{`a`:`b, b, b`}}}}");
+    const json_t *reply = fetch(*state, "`url`:`http://api.test/headers?count=50000`");
+    assert_int_equal(json_string_length(json_at(reply, "payload.response.headers.a")), 149998);
+}
+
+static bool has_only_loopback(void) {
+    struct ifaddrs *interfaces;
+    assert_return_code(getifaddrs(&interfaces), 0);
+    bool only = true;
+    for (const struct ifaddrs *each = interfaces; each; each = each->ifa_next)
+        only &= !(each->ifa_flags & IFF_UP) || (each->ifa_flags & IFF_LOOPBACK);
+    freeifaddrs(interfaces);
+    return only;
+}
+
+static void a_name_that_does_not_resolve_is_a_failure_and_no_refusal(void **state) {
+    if (!has_only_loopback()) {
+        puts("notice: no name is looked up outside a loopback-only network namespace");
+        skip();
+    }
+    const json_t *reply = fetch(*state, "`url`:`http://nothing.invalid/`");
+    assert_json(reply, "{`refused`:false,`error`:{`code`:`FW_EGRESS_DNS`}}");
+    assert_contains(rig_message(reply), "nothing.invalid");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_generation_has_its_own_payload),
@@ -141,6 +181,9 @@ int main(void) {
         cmocka_unit_test(a_kept_connection_is_not_lent_to_a_bundle_without_the_address),
         cmocka_unit_test(the_host_header_must_be_admitted_too),
         cmocka_unit_test(a_proxy_in_the_environment_is_not_used),
+        cmocka_unit_test(a_host_header_holds_a_host_and_nothing_more),
+        cmocka_unit_test(a_repeated_header_is_joined),
+        cmocka_unit_test(a_name_that_does_not_resolve_is_a_failure_and_no_refusal),
     };
     return cmocka_run_group_tests(tests, rig_setup, rig_teardown);
 }

@@ -171,6 +171,59 @@ static void the_http_node_takes_a_credential_of_its_own(void **state) {
                     "FW_NODE_HTTP_REQUEST_CREDENTIAL_KIND");
 }
 
+static void install_fetcher(Rig *rig, const char *name, const char *url) {
+    g_autofree char *node =
+        g_strdup_printf("{`kind`:`http.response.fetch`,`config`:{`url`:`%s`}}", url);
+    rig_install(rig, &(BundleSketch){name, .hosts = "api.test", .credential = true, .nodes = node});
+}
+
+static void a_secret_in_a_urls_user_part_is_redacted_in_its_basic_form(void **state) {
+    static const char *const urls[] = {
+        "http://me:{{ $placeholder.TOKEN }}@api.test/echo",
+        "http://{{ $placeholder.TOKEN }}@api.test/echo",
+        "http://m%65%zz:{{ $placeholder.TOKEN }}:@api.test/echo",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(urls); i++) {
+        install_fetcher(*state, "login", urls[i]);
+        assert_json(json_at(rig_run(*state, "login", WITH_KEY "`key`:1"), "payload.job.body"),
+                    "{`headers`:{`authorization`:`Basic [redacted]`}}");
+    }
+}
+
+static void a_redirect_cannot_turn_a_secret_into_a_host_name(void **state) {
+    Rig *rig = *state;
+    api_change(rig->engine, "default",
+               "{`op`:`credential_set`,`name`:`mixed`,`kind`:`api`,`hosts`:[`api.test`],"
+               "`secrets`:{`token`:`MixedCase42`}}");
+    install_fetcher(rig, "namer",
+                    "http://api.test/redirect?to=http://{{ $placeholder.TOKEN }}.other.test/");
+    const json_t *reply = rig_run(rig, "namer", "`credential_id`:`mixed`");
+    assert_json(reply, "{`refused`:true}");
+    assert_lacks(rig_message(reply), "mixedcase");
+    assert_lacks(api_get(rig->engine, "/v1/refusals")->text, "mixedcase");
+}
+
+static void a_secret_url_can_be_extended_but_not_cut_short(void **state) {
+    Rig *rig = *state;
+    api_change(rig->engine, "default",
+               "{`op`:`credential_set`,`name`:`hook`,`kind`:`api`,`hosts`:[`api.test`],"
+               "`secrets`:{`token`:`http://api.test/echo/Tok3n/post`}}");
+    install_fetcher(rig, "hooked", "{{ $placeholder.TOKEN }}{{ input.function.url }}");
+    assert_json(rig_run(rig, "hooked", "`credential_id`:`hook`,`url`:`/more?a=1`"),
+                "{`payload`:{`job`:{`body`:{`target`:`[redacted]/more?a=1`}}}}");
+    const json_t *reply = rig_run(rig, "hooked", "`credential_id`:`hook`,`url`:`/../other`");
+    assert_no_secret(reply);
+    assert_contains(rig_message(reply), "only add to");
+}
+
+static void a_damaged_key_for_handles_stops_the_engine(G_GNUC_UNUSED void **state) {
+    g_autoptr(TestEngine) engine = test_engine_new();
+    g_free(write_file(engine->home, "handle.key", ""));
+    const Process *start = cordon(engine, "engine start");
+    assert_int_not_equal(start->status, 0);
+    assert_contains(start->err, "handle.key");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_secret_is_written_as_each_part_of_the_request_needs),
@@ -184,6 +237,10 @@ int main(void) {
         cmocka_unit_test(a_credential_without_a_secret_limits_every_request_of_the_call),
         cmocka_unit_test(an_unknown_or_unfit_or_withheld_credential_is_an_error),
         cmocka_unit_test(the_http_node_takes_a_credential_of_its_own),
+        cmocka_unit_test(a_secret_in_a_urls_user_part_is_redacted_in_its_basic_form),
+        cmocka_unit_test(a_redirect_cannot_turn_a_secret_into_a_host_name),
+        cmocka_unit_test(a_secret_url_can_be_extended_but_not_cut_short),
+        cmocka_unit_test(a_damaged_key_for_handles_stops_the_engine),
     };
     return cmocka_run_group_tests(tests, rig_setup, rig_teardown);
 }

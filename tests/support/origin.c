@@ -61,6 +61,13 @@ static long number_in(GHashTable *query, const char *name, long fallback) {
     return text ? strtol(text, NULL, 10) : fallback;
 }
 
+static bool send_headers(const Visit *visit, long count) {
+    g_autoptr(GString) headers = g_string_new("a:b");
+    while (--count > 0)
+        g_string_append(headers, "\r\na:b");
+    return respond(visit, 200, headers->str, "");
+}
+
 static bool answer(const Visit *visit, const char *echo, const char *usual) {
     static const char json_type[] = "Content-Type: application/json";
     const char *target = visit->target->str, *mark = strchr(target, '?');
@@ -72,6 +79,8 @@ static bool answer(const Visit *visit, const char *echo, const char *usual) {
     }
     if (g_str_has_prefix(target, "/bytes?"))
         return send_filler(visit, number_in(query, "count", 0));
+    if (g_str_has_prefix(target, "/headers?"))
+        return send_headers(visit, number_in(query, "count", 1));
     if (g_str_has_prefix(target, "/status?"))
         return respond(visit, number_in(query, "code", 200), json_type, usual);
     return g_str_has_prefix(target, "/hang") ||

@@ -3,6 +3,7 @@
 //   /redirect?to=URL[&status=307]  redirects; 302 unless told
 //   /echo                          answers with the request: {method, target, headers, body}
 //   /bytes?count=N                 sends N bytes
+//   /headers?count=N               repeats the header "a:b" N times
 //   /hang                          never answers
 //   /status?code=N                 answers with that status
 //   any other path                 answers with the JSON of origin_answer(), at first {"ok":true}
