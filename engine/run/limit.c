@@ -46,8 +46,9 @@ static bool end_run(Task *task, const char *limit, const char *phrase, int64_t c
 bool limit_breach(Task *task, SandboxKey key, int64_t cap, int64_t observed) {
     if (task->ended)
         return false;
-    // Too many calls at once are the caller's doing, not the bundle's.
-    if (task->scope->chain && key != SANDBOX_CONCURRENCY && !run_is_rehearsal(task->run))
+    // Too many calls at once, or a limit narrowed for one run, are not the bundle's doing.
+    bool callers_doing = key == SANDBOX_CONCURRENCY || task->run->patch.values[key];
+    if (task->scope->chain && !callers_doing && !run_is_rehearsal(task->run))
         breaker_count_breach(breaker_of_task(task), clock_steady_ms());
     return end_run(task, sandbox_option(key)->name, phrases[key], cap, observed);
 }

@@ -150,6 +150,18 @@ static void the_engine_stops_cleanly_with_runs_in_progress(void **state) {
     assert_exit(run, 4);
 }
 
+static void a_caller_cannot_open_a_breaker_by_narrowing_its_own_run(void **state) {
+    Rig *rig = *state;
+    rig_install(rig, &(BundleSketch){"sound", .hosts = "api.test", .nodes = NODE_FETCH});
+    for (int i = 0; i < 9; i++)
+        assert_breach(api_post(rig->engine, "/v1/run",
+                               "{`kind`:`x.sound.job.run`,`config`:{`url`:`http://api.test/`},"
+                               "`patch`:{`limits`:{`outboundCalls`:0}}}")
+                          ->json,
+                      "limits.outboundCalls");
+    assert_ran(rig_run(rig, "sound", "`url`:`http://api.test/`"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_runaway_loop_is_ended),
@@ -164,6 +176,7 @@ int main(void) {
         RIG_TEST(a_bundle_at_its_concurrency_limit_is_refused_until_a_caller_leaves),
         RIG_TEST(repeated_breaches_open_that_bundles_breaker_alone),
         RIG_TEST(the_engine_stops_cleanly_with_runs_in_progress),
+        RIG_TEST(a_caller_cannot_open_a_breaker_by_narrowing_its_own_run),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
