@@ -10,6 +10,7 @@ typedef struct {
     FileRequest request;
     Place place;
     char *project_root; // set where `place` is a bundle's own folder
+    Home *home;         // set where the job changes that folder
     SandboxKey limit_key;
     int64_t limit, size;
     FileDone *done;
@@ -44,6 +45,14 @@ static void refuse_if_the_projects(FileJob *job) {
               job->place.path);
 }
 
+static bool write_file(FileJob *job) {
+    const FileRequest *request = &job->request;
+    if (job->home)
+        return quota_write(&job->home->quota, &job->place, request->content, request->on_conflict,
+                           &job->error);
+    return beneath_write(&job->place, request->content, request->on_conflict, &job->error);
+}
+
 static void work(void *data) {
     FileJob *job = data;
     const FileRequest *request = &job->request;
@@ -55,14 +64,17 @@ static void work(void *data) {
             job->entry = beneath_describe(&job->place, &job->error);
         break;
     case FILE_WRITE:
-        if (beneath_write(&job->place, request->content, request->on_conflict, &job->error))
+        if (write_file(job))
             job->entry = beneath_describe(&job->place, &job->error);
         break;
     case FILE_LIST:
         job->entry = beneath_list(&job->place, &job->error);
         break;
     case FILE_DELETE:
-        beneath_delete(&job->place, request->recursive, &job->error);
+        if (job->home)
+            quota_delete(&job->home->quota, &job->place, request->recursive, &job->error);
+        else
+            beneath_delete(&job->place, request->recursive, &job->error);
         break;
     }
     if (job->project_root && *job->place.path && job->error && job->error->kind == ERROR_NOT_FOUND)
@@ -115,6 +127,8 @@ static void choose_root(const Task *task, FileJob *job) {
     } else {
         job->place.root = home_folder(task->run->folder, task->scope->home);
         job->project_root = g_steal_pointer(&files);
+        if (job->request.verb == FILE_WRITE || job->request.verb == FILE_DELETE)
+            job->home = home_at(task->run->runner->homes, job->place.root);
     }
 }
 
@@ -135,7 +149,7 @@ void files_start(Task *task, const FileRequest *request, FileDone *done, void *d
         on_worked(task, job);
     } else {
         choose_root(task, job);
-        task_offload(task, &steps, job);
+        task_offload(task, job->home ? &job->home->changes : NULL, &steps, job);
         return;
     }
     file_job_free(job);
@@ -149,6 +163,7 @@ bool files_succeeded(Task *task, const FileResult *result) {
         return task_fail(task, error_copy(error));
     const char *cause = error->kind == ERROR_NOT_FOUND  ? "NOT_FOUND"
                         : error->kind == ERROR_CONFLICT ? "CONFLICT"
+                        : error->kind == ERROR_LIMIT    ? "FULL"
                                                         : "FILE";
     return task_fault(task, cause, "%s", error->message);
 }

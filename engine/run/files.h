@@ -25,7 +25,7 @@ typedef struct {
 
 // All of it is borrowed.
 typedef struct {
-    const Error *error; // as in beneath.h; a refusal has been recorded
+    const Error *error; // as in beneath.h and quota.h; a refusal has been recorded
     const char *path;   // normalised
     json_t *entry;      // the file read or written, or the list of a folder's
     GBytes *content;    // that was read

@@ -4,6 +4,32 @@
 #include "base/paths.h"
 #include "engine/store/kv.h"
 
+struct Homes {
+    Loop *loop;
+    Store *store;
+    GHashTable *by_folder; // of Home
+};
+
+Homes *homes_new(Loop *loop, Store *store) {
+    Homes *homes = g_new(Homes, 1);
+    *homes = (Homes){loop, store, g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free)};
+    return homes;
+}
+
+void homes_free(Homes *homes) {
+    g_hash_table_unref(homes->by_folder);
+    g_free(homes);
+}
+
+Home *home_at(Homes *homes, const char *folder) {
+    Home *home = g_hash_table_lookup(homes->by_folder, folder);
+    if (!home) {
+        home = g_memdup2(&(Home){{homes->loop}}, sizeof(Home));
+        g_hash_table_insert(homes->by_folder, g_strdup(folder), home);
+    }
+    return home;
+}
+
 char *home_name(const Installed *bundle) {
     return g_strdup_printf("%s@%" G_GINT64_FORMAT, bundle->name, bundle->consent.since);
 }
@@ -21,14 +47,15 @@ static void remove_folder(void *path) {
     folder_remove(path);
 }
 
-static void remove_home(Loop *loop, Store *store, const char *project, const Installed *bundle) {
+static void remove_home(Homes *homes, const char *project, const Installed *bundle) {
     g_autofree char *name = home_name(bundle);
     g_autofree char *project_folder = home_project_folder(project);
-    store_kv_discard(store, project, name);
-    loop_offload(loop, remove_folder, g_free, home_folder(project_folder, name));
+    store_kv_discard(homes->store, project, name);
+    char *folder = home_folder(project_folder, name);
+    lane_offload(&home_at(homes, folder)->changes, remove_folder, g_free, folder);
 }
 
-void home_sweep(Loop *loop, Store *store, const Policy *before, const Policy *after) {
+void homes_sweep(Homes *homes, const Policy *before, const Policy *after) {
     static const Table tables[] = {TABLE_BUNDLES, TABLE_TAMPERED};
     if (!before || after->regime != REGIME_CORDON)
         return;
@@ -40,7 +67,7 @@ void home_sweep(Loop *loop, Store *store, const Policy *before, const Policy *af
         for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
             const Installed *bundle = value, *now = policy_any_bundle(after, bundle->name);
             if (!now || now->consent.since != bundle->consent.since)
-                remove_home(loop, store, after->project, bundle);
+                remove_home(homes, after->project, bundle);
         }
     }
 }

@@ -4,6 +4,7 @@
 #include "engine/loop/transfer.h"
 #include "engine/policy/refusal.h"
 #include "engine/run/breaker.h"
+#include "engine/run/home.h"
 #include "engine/run/outcome.h"
 #include "engine/run/runner.h"
 #include "engine/run/scheduler.h"
@@ -21,6 +22,7 @@ struct Runner {
     WorkerPool *workers;
     Transfers *transfers;
     Breakers *breakers;
+    Homes *homes;
     Scheduler *scheduler;
     GBytes *handle_key;
     GArray *observers; // RunObserver

@@ -3,7 +3,6 @@
 #include "base/paths.h"
 #include "engine/bundle/template.h"
 #include "engine/policy/dispatch.h"
-#include "engine/run/home.h"
 #include "engine/run/nodes.h"
 #include "engine/state/state.h"
 
@@ -19,7 +18,7 @@ static void on_policy(const Policy *before, const Policy *after, void *data) {
     const Runner *runner = data;
     if (!after)
         return;
-    home_sweep(runner->setup.loop, runner->setup.store, before, after);
+    homes_sweep(runner->homes, before, after);
     for (GList *link = runner->runs.head; link; link = link->next) {
         Run *run = link->data;
         if (g_str_equal(run->project, after->project))
@@ -39,6 +38,7 @@ Runner *runner_new(const RunnerSetup *setup, Error **error) {
         .workers = worker_pool_new(setup->loop, worker),
         .transfers = transfers_new(setup->loop),
         .breakers = breakers_new(),
+        .homes = homes_new(setup->loop, setup->store),
         .handle_key = handle_key,
         .observers = g_array_new(FALSE, FALSE, sizeof(RunObserver)),
     };
@@ -55,6 +55,7 @@ void runner_free(Runner *runner) {
     worker_pool_free(runner->workers);
     transfers_free(runner->transfers);
     breakers_free(runner->breakers);
+    homes_free(runner->homes);
     g_bytes_unref(runner->handle_key);
     g_array_unref(runner->observers);
     g_free(runner);

@@ -151,10 +151,13 @@ static void finish_offloaded(void *data) {
     task_unref(offloaded->task);
 }
 
-void task_offload(Task *task, const TaskJob *job, void *data) {
+void task_offload(Task *task, Lane *lane, const TaskJob *job, void *data) {
     Offloaded *offloaded = g_new(Offloaded, 1);
     *offloaded = (Offloaded){task_ref(task), job, data};
-    loop_offload(task->run->runner->setup.loop, work_offloaded, finish_offloaded, offloaded);
+    if (lane)
+        lane_offload(lane, work_offloaded, finish_offloaded, offloaded);
+    else
+        loop_offload(task->run->runner->setup.loop, work_offloaded, finish_offloaded, offloaded);
 }
 
 Caller task_caller(const Task *task) {

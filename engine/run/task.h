@@ -63,7 +63,8 @@ typedef struct {
     GDestroyNotify release;
 } TaskJob;
 
-void task_offload(Task *task, const TaskJob *job, void *data);
+// `lane` is NULL for a job that need wait for no other.
+void task_offload(Task *task, Lane *lane, const TaskJob *job, void *data);
 
 Caller task_caller(const Task *task);
 const Sandbox *task_sandbox(const Task *task);

@@ -133,13 +133,19 @@ static void a_bundle_has_its_own_folder_and_further_paths_by_grant(void **state)
     assert_refused(rig_run(rig, "reader", "`key`:`shared/link`"), "path_denied");
 }
 
-static bool has_home(const Rig *rig, const char *prefix) {
+// NULL where there is none.
+static char *find_home(const Rig *rig, const char *prefix) {
     g_autofree char *path = g_build_filename(rig->engine->home, "projects/default/bundles", NULL);
     g_autoptr(GDir) homes = g_dir_open(path, 0, NULL);
     for (const char *name; (name = g_dir_read_name(homes));)
         if (g_str_has_prefix(name, prefix))
-            return true;
-    return false;
+            return g_build_filename(path, name, NULL);
+    return NULL;
+}
+
+static bool has_home(const Rig *rig, const char *prefix) {
+    g_autofree char *home = find_home(rig, prefix);
+    return home != NULL;
 }
 
 static void what_a_removed_bundle_kept_never_passes_to_the_next_of_its_name(void **state) {
@@ -170,6 +176,55 @@ static void a_withheld_filesystem_is_refused_when_a_script_uses_it(void **state)
     assert_refused(rig_run(rig, "maybe", "`key`:1"), "capability_denied");
 }
 
+static const json_t *hoard(Rig *rig, const char *verb, const char *path) {
+    g_autofree char *config = g_strdup_printf("`value`:`%s`,`key`:`%s`", verb, path);
+    return rig_run(rig, "hoarder", config);
+}
+
+static void a_bundles_folder_is_limited_and_empty_folders_count(void **state) {
+    Rig *rig = *state;
+    rig_install(
+        rig,
+        &(BundleSketch){
+            "hoarder",
+            .nodes = "{`kind`:`fs.file.put`,`config`:{`path`:`{{ input.function.key }}`,`text`:`x`,"
+                     "`on_conflict`:`{{ input.function.value }}`}}"});
+    assert_ran(hoard(rig, "error", "large"));
+    // A sparse file leaves room for three more entries, and takes none on the disk.
+    g_autofree char *home = find_home(rig, "hoarder@");
+    g_autofree char *large = g_build_filename(home, "large", NULL);
+    assert_return_code(truncate(large, (1 << 30) - 3 * 4096), 0);
+    rig_restart(rig);
+
+    const json_t *full = hoard(rig, "error", "a/b/c/d");
+    assert_ended_by(full, "FW_NODE_FS_FILE_PUT_FULL");
+    assert_contains(rig_message(full), "1 GiB");
+    assert_ran(hoard(rig, "error", "a/b/c"));
+    assert_ran(hoard(rig, "overwrite", "a/b/c"));
+    assert_ran(hoard(rig, "skip", "a/b/c"));
+    assert_ended_by(hoard(rig, "error", "d"), "FW_NODE_FS_FILE_PUT_FULL");
+    assert_ran(hoard(rig, "overwrite", "large"));
+    assert_ran(hoard(rig, "error", "d"));
+}
+
+static void deleting_makes_room_in_a_bundles_folder(void **state) {
+    Rig *rig = *state;
+    rig_install(
+        rig,
+        &(BundleSketch){
+            "tidy",
+            .nodes =
+                "{`kind`:`fs.file.delete`,`config`:{`from`:`{{ input.function.value }}`,`recursive`:true}},"
+                "{`kind`:`fs.file.put`,`config`:{`path`:`{{ input.function.key }}`,`text`:`x`}}"});
+    assert_ran(rig_run(rig, "tidy", "`value`:`none`,`key`:`old/large`"));
+    g_autofree char *home = find_home(rig, "tidy@");
+    g_autofree char *large = g_build_filename(home, "old/large", NULL);
+    assert_return_code(truncate(large, 1 << 30), 0);
+    rig_restart(rig);
+    assert_ended_by(rig_run(rig, "tidy", "`value`:`none`,`key`:`a`"), "FW_NODE_FS_FILE_PUT_FULL");
+    assert_ran(rig_run(rig, "tidy", "`value`:`old`,`key`:`a`"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(files_are_put_got_listed_and_deleted_in_0_11),
@@ -179,6 +234,8 @@ int main(void) {
         cmocka_unit_test(a_bundle_has_its_own_folder_and_further_paths_by_grant),
         cmocka_unit_test(what_a_removed_bundle_kept_never_passes_to_the_next_of_its_name),
         cmocka_unit_test(a_withheld_filesystem_is_refused_when_a_script_uses_it),
+        cmocka_unit_test(a_bundles_folder_is_limited_and_empty_folders_count),
+        cmocka_unit_test(deleting_makes_room_in_a_bundles_folder),
     };
     return cmocka_run_group_tests(tests, rig_setup, rig_teardown);
 }
