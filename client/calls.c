@@ -30,10 +30,8 @@ static void call_drop(void *data) {
 
 static void *decode_reply(Route route, const GString *body, Error **error) {
     g_autoptr(Error) cause = NULL;
-    g_autoptr(json_t) json = json_parse(body->str, body->len, "JSON", &cause);
-    void *reply = NULL;
-    if (json)
-        reply = (route.is_list ? model_decode_list : model_decode)(route.shape, json, &cause);
+    void *reply =
+        (route.is_list ? model_decode_list : model_decode)(route.shape, body->str, &cause);
     if (!reply)
         error_set(error, ERROR_FAILED, "cannot read the engine's reply: %s", cause->message);
     return reply;
@@ -187,7 +185,7 @@ void client_check(Client *client, const CheckQuery *query, OnReply done, void *d
 void client_preview(Client *client, const Changes *changes, bool replay, OnReply done, void *data) {
     json_t *list = json_array();
     for (size_t i = 0; i < changes_count(changes); i++)
-        json_array_append(list, model_source(changes_get(changes, i)));
+        json_array_append_new(list, model_parse(changes_get(changes, i)));
     json_t *body = json_pack("{s:o, s:b}", "changes", list, "replay", replay);
     post(client, "/preview", body, (Route){&preview_shape}, done, data);
 }

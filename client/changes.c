@@ -50,12 +50,13 @@ static gboolean is_replaced_by(const void *earlier, const void *later) {
     const Change *left = earlier, *right = later;
     if (left->key && right->key)
         return g_str_equal(left->key, right->key);
-    return left->op != CHANGE_UNDO && json_equal(model_source(left), model_source(right));
+    return left->op != CHANGE_UNDO && g_str_equal(model_text(left), model_text(right));
 }
 
 void changes_add(Changes *changes, const Change *change) {
     g_autoptr(json_t) json = model_encode(&change_shape, change);
-    Change *copy = model_decode(&change_shape, json, NULL);
+    g_autofree char *text = json_format(json);
+    Change *copy = model_decode(&change_shape, text, NULL);
     guint index = 0;
     if (g_ptr_array_find_with_equal_func(changes->items, copy, is_replaced_by, &index))
         changes_remove(changes, index);

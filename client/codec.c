@@ -4,9 +4,10 @@
 
 #include "base/clock.h"
 
-// A reply and all that it points to. Most text points into `source`.
+// A reply and all that it points to. Its parsed JSON would be ten times as large, and is not kept.
 typedef struct {
-    json_t *source;
+    const char *source;
+    GStringChunk *texts;
     GPtrArray *allocations;
     max_align_t reply[];
 } Block;
@@ -19,7 +20,7 @@ static Block *block_of(const void *reply) {
 
 static void block_clear(void *data) {
     Block *block = data;
-    json_decref(block->source);
+    g_string_chunk_free(block->texts);
     g_ptr_array_unref(block->allocations);
 }
 
@@ -39,12 +40,17 @@ void model_unref(const void *reply) {
         g_rc_box_release_full(block_of(reply), block_clear);
 }
 
-json_t *model_source(const void *reply) {
+const char *model_text(const void *reply) {
     return block_of(reply)->source;
 }
 
+json_t *model_parse(const void *reply) {
+    return json_parse(model_text(reply), strlen(model_text(reply)), "JSON", NULL);
+}
+
 char *model_json(const void *reply) {
-    return json_format(model_source(reply));
+    g_autoptr(json_t) json = model_parse(reply);
+    return json_format(json);
 }
 
 // ---- Decoding
@@ -60,7 +66,7 @@ static bool expect(bool satisfied, const char *what, Error **error) {
 // A NUL is spelt out: it would otherwise hide the rest of a script from whoever reviews it.
 static const char *decode_text(Block *block, const json_t *json) {
     if (json_text(json))
-        return json_text(json);
+        return g_string_chunk_insert(block->texts, json_text(json));
     if (!json_is_string(json))
         return block_keep(block, json_format(json));
     GString *text = g_string_new(NULL);
@@ -113,7 +119,8 @@ static PairList decode_pairs(Block *block, json_t *json) {
     const char *name;
     json_t *value;
     json_object_foreach (json, name, value)
-        items[count++] = (Pair){name, decode_text(block, value)};
+        items[count++] =
+            (Pair){g_string_chunk_insert(block->texts, name), decode_text(block, value)};
     return (PairList){items, count};
 }
 
@@ -215,24 +222,29 @@ static bool decode_object(Block *block, const Shape *shape, const json_t *json, 
     return true;
 }
 
-static Block *block_new(json_t *source, size_t size) {
+static Block *block_new(const char *source, size_t size) {
+    enum { CHUNK_BYTES = 1024 };
     Block *block = g_rc_box_alloc0(sizeof(Block) + size);
-    block->source = json_incref(source);
+    block->texts = g_string_chunk_new(CHUNK_BYTES);
     block->allocations = g_ptr_array_new_with_free_func(g_free);
+    block->source = block_keep(block, g_strdup(source));
     return block;
 }
 
-void *model_decode(const Shape *shape, json_t *json, Error **error) {
-    Block *block = block_new(json, shape->size);
-    if (decode_object(block, shape, json, block->reply, error))
+void *model_decode(const Shape *shape, const char *text, Error **error) {
+    g_autoptr(json_t) json = json_parse(text, strlen(text), "JSON", error);
+    Block *block = block_new(text, shape->size);
+    if (json && decode_object(block, shape, json, block->reply, error))
         return block->reply;
     model_unref(block->reply);
     return NULL;
 }
 
-void *model_decode_list(const Shape *shape, json_t *json, Error **error) {
-    Block *block = block_new(json, sizeof(AnyList));
-    if (check_type(FIELD_LIST, json, error) && decode_list(block, shape, json, block->reply, error))
+void *model_decode_list(const Shape *shape, const char *text, Error **error) {
+    g_autoptr(json_t) json = json_parse(text, strlen(text), "JSON", error);
+    Block *block = block_new(text, sizeof(AnyList));
+    if (json && check_type(FIELD_LIST, json, error) &&
+        decode_list(block, shape, json, block->reply, error))
         return block->reply;
     model_unref(block->reply);
     return NULL;

@@ -36,11 +36,12 @@ struct Shape {
 };
 
 // Members that the shape lacks are ignored, so that a newer engine may send more.
-void *model_decode(const Shape *shape, json_t *json, Error **error);
+void *model_decode(const Shape *shape, const char *text, Error **error);
 // An array of `shape`, as a LIST_OF.
-void *model_decode_list(const Shape *shape, json_t *json, Error **error);
-// What the reply was decoded from.
-json_t *model_source(const void *reply);
+void *model_decode_list(const Shape *shape, const char *text, Error **error);
+// The JSON that the reply was decoded from: as it came, and as a new value.
+const char *model_text(const void *reply);
+json_t *model_parse(const void *reply);
 
 // A request body. What is NULL, false or empty is left out.
 json_t *model_encode(const Shape *shape, const void *value);

@@ -29,8 +29,7 @@ bool head_save(const Client *client, const char *json, Error **error) {
 
 static const LedgerHead *load_decoded(const Client *client, Error **error) {
     g_autofree char *text = head_load(client, error);
-    g_autoptr(json_t) json = text ? json_parse(text, strlen(text), "head", error) : NULL;
-    return json ? model_decode(&ledger_head_shape, json, error) : NULL;
+    return text ? model_decode(&ledger_head_shape, text, error) : NULL;
 }
 
 static LedgerChain chain_named(const LedgerHead *head, const char *name) {
@@ -53,7 +52,7 @@ static void on_head(void *data, const void *head, const Error *error) {
     g_autoptr(Error) unreadable = NULL;
     const LedgerHead *saved = load_decoded(data, &unreadable);
     if (!error && !unreadable && (!saved || continues(saved, head))) {
-        g_autoptr(json_t) signed_part = json_copy(model_source(head));
+        g_autoptr(json_t) signed_part = model_parse(head);
         json_object_del(signed_part, "hash_at");
         g_autofree char *json = json_format(signed_part);
         head_save(data, json, NULL);

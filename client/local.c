@@ -161,6 +161,5 @@ void local_stop_engine(Client *client, OnExit done, void *data) {
 }
 
 Verification *verification_decode(const char *output) {
-    g_autoptr(json_t) json = json_parse(output, strlen(output), "cordond", NULL);
-    return model_decode(&verification_shape, json, NULL);
+    return model_decode(&verification_shape, output, NULL);
 }

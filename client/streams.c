@@ -82,8 +82,10 @@ void client_stream_refusals(Client *client, const char *filter, int64_t after, b
 }
 
 Refusal *refusal_decode(const char *json, Error **error) {
-    g_autoptr(json_t) parsed = json_parse(json, strlen(json), "the engine's record", error);
-    return parsed ? model_decode(&refusal_shape, parsed, error) : NULL;
+    Refusal *refusal = model_decode(&refusal_shape, json, error);
+    if (!refusal)
+        error_prefix(error, "the engine's record");
+    return refusal;
 }
 
 static void on_export_ended(void *data, const GString *rest G_GNUC_UNUSED, const Error *error) {

@@ -50,7 +50,7 @@ static Inserted insert(Ledger *ledger, Cause *cause, const Refusal *row, Packed 
         db_run(ledger->db, "REPLACE INTO cause VALUES(?, ?)",
                DB_VALUES(DB_INT(cause->id), DB_BLOB(cause->packed.bytes, cause->packed.size)));
     cause->stored = true;
-    bool overflow = body_is_overflow(&cause->refusal);
+    bool overflow = cause->overflow;
     Hash digest = overflow ? body_digest(ledger->hasher, body) : cause->digest;
     Link *tip = &cause->source->tip;
     *tip = (Link){row->seq, body_link(ledger->hasher, &tip->hash, row, &digest)};

@@ -67,8 +67,7 @@ StoredRefusal audit_read_refusal(const Audit *audit, Rows *rows) {
                             .cause = catalog_cause(audit->catalog, rows_int(rows, 1))};
     rows_copy(rows, 5, &stored.hash, sizeof stored.hash);
     if (stored.cause)
-        stored.body =
-            body_is_overflow(&stored.cause->refusal) ? rows_packed(rows, 6) : stored.cause->packed;
+        stored.body = stored.cause->overflow ? rows_packed(rows, 6) : stored.cause->packed;
     return stored;
 }
 
@@ -79,7 +78,7 @@ static const char *source_name(const Source *source) {
 static bool follows(Audit *audit, const StoredRefusal *stored) {
     const Cause *cause = stored->cause;
     Hash digest = cause->digest;
-    if (body_is_overflow(&cause->refusal)) {
+    if (cause->overflow) {
         Body body;
         if (!body_unpack(&body, stored->body) || body.refusal.code != cause->refusal.code)
             return false;
@@ -141,7 +140,7 @@ static bool ends_stored_block(Audit *audit, BlockBuilder *builder, const StoredR
     const Cause *cause = stored->cause;
     return cause &&
            block_add(builder, &stored->row, cause->id,
-                     body_is_overflow(&cause->refusal) ? stored->body : (Packed){0}) &&
+                     cause->overflow ? stored->body : (Packed){0}) &&
            block_is_stored(audit->db, &builder->block);
 }
 

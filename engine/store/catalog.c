@@ -77,6 +77,7 @@ static Cause *add_cause(Catalog *catalog, Hasher *hasher, int64_t id, Packed pac
         return NULL;
     Cause *cause = g_atomic_rc_box_new0(Cause);
     cause->id = id;
+    cause->overflow = body_is_overflow(&body.refusal);
     cause->packed = (Packed){g_steal_pointer(&bytes), packed.size};
     cause->digest = body_digest(hasher, packed);
     cause->refusal = body.refusal;

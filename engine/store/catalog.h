@@ -36,18 +36,20 @@ typedef struct {
     bool dirty;        // differs from its row
 } Source;
 
-// One distinct body. Reference-counted; any holder may read the members above `trend`.
+// One distinct body. Reference-counted; any holder may read the members from `packed` to `source`,
+// and the first two. What a scan reads of every cause comes first, beside the count of references.
 typedef struct {
     int64_t id;
+    bool overflow;     // stands for rows that have their own bodies
+    bool stored;       // has a row in `cause`
+    bool dirty;        // differs from its row in `total`
+    int64_t first_seq; // a lower bound, once some are pruned
+    int64_t last_seq;
+    Trend trend;
     Packed packed;
     Hash digest;
     Refusal refusal; // borrows from `packed`
     Source *source;
-    Trend trend;
-    int64_t first_seq; // a lower bound, once some are pruned
-    int64_t last_seq;
-    bool stored; // has a row in `cause`
-    bool dirty;  // differs from its row in `total`
 } Cause;
 
 Cause *cause_ref(Cause *cause);

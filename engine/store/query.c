@@ -149,8 +149,7 @@ static void note_latest(Group *group, Found found) {
 
 static Group *group_of_match(Grouping *grouping, Match *match) {
     const Cause *cause = match->pick->cause;
-    if (grouping->open_overflow && body_is_overflow(&cause->refusal) &&
-        grouping->groups->len < MAX_OPENED_GROUPS)
+    if (grouping->open_overflow && cause->overflow && grouping->groups->len < MAX_OPENED_GROUPS)
         return need_group(grouping, match->pick, match_refusal(match));
     Group **known = &grouping->by_cause[cause->id];
     if (!*known)
@@ -207,12 +206,15 @@ static bool bucket_match(Match *match, void *data) {
 // Where every refusal of a span matches and their times are in order, a bucket's count is the
 // distance between its ends.
 static void bucket_by_seq(Scan *scan, Span span, Histogram *histogram) {
+    db_begin(scan->db); // thousands of small reads would each take the log's lock
+    Span rest = span_of_period(scan->db, span, (Period){histogram->start, INT64_MAX}, 0);
     for (guint i = 0; i < histogram->counts->len; i++) {
-        int64_t since = histogram->start + i * histogram->step_ms;
-        Span bucket =
-            span_of_period(scan->db, span, (Period){since, since + histogram->step_ms}, 0);
+        int64_t until = histogram->start + (i + 1) * histogram->step_ms;
+        Span bucket = span_of_period(scan->db, rest, (Period){0, until}, 0);
         g_array_index(histogram->counts, int64_t, i) = bucket.last - bucket.first + 1;
+        rest.first = bucket.last + 1;
     }
+    db_run(scan->db, "COMMIT", NULL);
 }
 
 Histogram query_histogram(Scan *scan, int buckets, int64_t now) {

@@ -7,17 +7,29 @@ static void clear_pick(Pick *pick) {
     g_free(pick->trend);
 }
 
+// Picking would otherwise spend most of its time waiting for memory.
+enum { PREFETCH_AHEAD = 8 };
+
+static void prefetch(const Cause *cause) {
+    __builtin_prefetch(cause);
+    __builtin_prefetch(&cause->trend.last);
+}
+
 static void pick_source(Scan *scan, const Source *source) {
     for (guint i = 0; source->head.seq > scan->request.after && i < source->causes->len; i++) {
+        if (i + PREFETCH_AHEAD < source->causes->len)
+            prefetch(source->causes->pdata[i + PREFETCH_AHEAD]);
         Cause *cause = source->causes->pdata[i];
         const Trend *trend = &cause->trend;
         if (trend->count == 0 || cause->last_seq <= scan->request.after)
             continue;
-        Pick pick = {cause_ref(cause),
-                     {cause->first_seq, cause->last_seq},
-                     {trend->first, trend->last + 1},
-                     trend->count,
-                     scan->request.trends ? g_memdup2(trend, sizeof *trend) : NULL};
+        Pick pick = {.cause = cause_ref(cause),
+                     .id = (int32_t)cause->id,
+                     .overflow = cause->overflow,
+                     .span = {cause->first_seq, cause->last_seq},
+                     .period = {trend->first, trend->last + 1},
+                     .count = trend->count,
+                     .trend = scan->request.trends ? g_memdup2(trend, sizeof *trend) : NULL};
         g_array_append_val(scan->picks, pick);
     }
 }
@@ -36,13 +48,12 @@ static void pick_causes(Scan *scan, Catalog *catalog) {
 static bool may_match(Pick *pick, const Filter *filter) {
     const Refusal *refusal = &pick->cause->refusal;
     Period period = filter_period(filter);
-    bool overflow = body_is_overflow(refusal);
     pick->certain = pick->period.since >= period.since && pick->period.until <= period.until &&
                     !filter_asks(filter, FILTER_ROW) &&
-                    !(overflow && filter_asks(filter, FILTER_BODY));
+                    !(pick->overflow && filter_asks(filter, FILTER_BODY));
     return pick->period.until > period.since && pick->period.since < period.until &&
            filter_admits(filter, FILTER_SOURCE, refusal) &&
-           (overflow || filter_admits(filter, FILTER_BODY, refusal));
+           (pick->overflow || filter_admits(filter, FILTER_BODY, refusal));
 }
 
 static void sift_picks(Scan *scan) {
@@ -53,7 +64,7 @@ static void sift_picks(Scan *scan) {
         if (may_match(&pick, scan->request.filter)) {
             Pick *place = &g_array_index(scan->picks, Pick, kept++);
             *place = pick;
-            scan->by_cause[pick.cause->id] = place;
+            scan->by_cause[pick.id] = place;
         } else {
             clear_pick(&pick);
         }
@@ -96,5 +107,5 @@ bool scan_check(Scan *scan, Error **error) {
 }
 
 void scan_set_aside(Scan *scan, const Pick *pick) {
-    scan->by_cause[pick->cause->id] = NULL;
+    scan->by_cause[pick->id] = NULL;
 }

@@ -21,11 +21,13 @@ typedef struct {
 // A cause with refusals that may match.
 typedef struct {
     Cause *cause;
+    int32_t id; // these two are the cause's, copied so that most walks never touch it
+    bool overflow;
+    bool certain; // all of its refusals match
     Span span;
     Period period;
     int64_t count;
     Trend *trend;
-    bool certain; // all of them do
 } Pick;
 
 typedef struct {

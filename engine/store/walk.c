@@ -52,7 +52,7 @@ const Refusal *match_refusal(Match *match) {
     const Refusal *common = &match->pick->cause->refusal;
     // A row that a block lists is missing only from a damaged store.
     bool present = cursor_seek(cursor, match->seq);
-    if (!present || !body_is_overflow(common) ||
+    if (!present || !match->pick->overflow ||
         !body_unpack(&cursor->body, rows_packed(cursor->rows, COLUMN_BODY)))
         *refusal = *common;
     const char *run = present ? rows_text(cursor->rows, COLUMN_RUN) : "";
@@ -75,7 +75,7 @@ typedef struct {
 } Walk;
 
 static bool row_matches(const Walk *walk, Match *match) {
-    bool ask_body = walk->asks_body && body_is_overflow(&match->pick->cause->refusal);
+    bool ask_body = walk->asks_body && match->pick->overflow;
     if (!period_holds(walk->period, match->time) || (ask_body && !walk->body_may_match))
         return false;
     if (!ask_body && !walk->asks_row)
@@ -134,7 +134,7 @@ static Span occupied(const Scan *scan, Span span) {
     for (guint i = 0; i < scan->picks->len; i++) {
         const Pick *pick = &g_array_index(scan->picks, Pick, i);
         Span part = span_overlap(pick->span, span);
-        if (part.first <= part.last && scan->by_cause[pick->cause->id])
+        if (part.first <= part.last && scan->by_cause[pick->id])
             hull = (Span){MIN(hull.first, part.first), MAX(hull.last, part.last)};
     }
     return hull;

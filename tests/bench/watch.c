@@ -22,6 +22,16 @@ static void pause_unevenly(int arrival) {
     g_usleep(150000 + arrival * 37000 % 200000);
 }
 
+// lnav drops what is typed before its prompt is up. Typing is left out of its times.
+static void type_at_lnav_prompt(Screen *screen, const char *key, const char *sign,
+                                const char *text) {
+    screen_type(screen, key);
+    screen_wait_for(screen, sign);
+    screen_type(screen, text);
+    g_autofree char *line = g_strconcat(key, text, NULL);
+    screen_wait_for(screen, line);
+}
+
 static void watch_in_lnav(const char *log, Watching *times) {
     // A new home each time, or lnav would bring back the last session's filter.
     const char *home = scratch_folder();
@@ -39,19 +49,20 @@ static void watch_in_lnav(const char *log, Watching *times) {
         TIME_DRAWING(&times->arrival, screen,
                      (fill_log_with(log, host), screen_wait_for(screen, host)));
     }
-    screen_type(screen,
-                ";SELECT host, count(*) AS refused FROM refusal_log GROUP BY host ORDER BY 2 DESC");
-    screen_wait_for(screen, "ORDER BY 2 DESC");
-    TIME_DRAWING(
-        &times->group, screen,
-        (screen_type(screen, PRESS_ENTER), screen_wait_for_pattern(screen, "^ *host +refused")));
+    type_at_lnav_prompt(
+        screen, ";", "Enter an SQL query",
+        "SELECT host, count(*) AS refused FROM refusal_log GROUP BY host ORDER BY 2 DESC");
+    TIME_DRAWING(&times->group, screen,
+                 (screen_type(screen, PRESS_ENTER),
+                  screen_wait_for_pattern(screen, "^ *host +refused.*\\n.*\\.test *. +\\d+")));
     screen_type(screen, "q");
     screen_wait_for(screen, "outbound host");
+    type_at_lnav_prompt(screen, ":", "Enter an lnav command", "filter-in " NEEDLE);
     TIME_DRAWING(&times->filter, screen,
-                 (screen_type(screen, ":filter-in " NEEDLE PRESS_ENTER),
+                 (screen_type(screen, PRESS_ENTER),
                   screen_wait_for_pattern(screen, "9\\d\\d,?\\d\\d\\d Lines not shown")));
     samples_add(&times->memory, memory_mib(screen_pid(screen), "VmHWM"));
-    screen_type(screen, ":quit" PRESS_ENTER);
+    screen_type(screen, "q");
     screen_wait_for_exit(screen);
 }
 
@@ -59,7 +70,7 @@ static Screen *open_feed(const TestEngine *engine) {
     Screen *screen = console_start(engine);
     screen_wait_for(screen, "Refusals");
     screen_type(screen, "2");
-    screen_wait_for(screen, "undeclared host");
+    screen_wait_for_pattern(screen, "^>.*\\.test +undeclared");
     return screen;
 }
 
@@ -80,10 +91,11 @@ static void watch_in_cordon(TestEngine *engine, Watching *times) {
     }
     TIME_DRAWING(&times->filter, screen,
                  (screen_type(screen, "/" NEEDLE PRESS_ENTER),
-                  screen_wait_for_pattern(screen, "following · \\d{1,2},\\d\\d\\d ")));
+                  screen_wait_for_pattern(screen, "^>.* " NEEDLE
+                                                  "\\..*\\n. following · [\\d,]{3,6} refusals")));
     TIME_DRAWING(&times->group, screen,
                  (screen_command(screen, "refusals --group host"),
-                  screen_wait_for_pattern(screen, "[\\d,]{3} +api\\.service\\d+\\.test")));
+                  screen_wait_for_pattern(screen, "\\d +api\\.service[^$]*refusals by host")));
     samples_add(&times->memory, memory_mib(screen_pid(screen), "VmHWM"));
     g_clear_pointer(&screen, screen_free);
     test_engine_stop(engine);

@@ -199,8 +199,8 @@ static void the_link_is_lost_and_found_with_the_engine(void **state) {
 }
 
 static void a_nul_cannot_hide_the_rest_of_a_script(void **state G_GNUC_UNUSED) {
-    g_autoptr(json_t) json = json_make("{`scripts`:[{`source`:`a\\u0000b`}],`later`:1}");
-    const Review *review = model_decode(&review_shape, json, NULL);
+    const Review *review =
+        model_decode(&review_shape, "{\"scripts\":[{\"source\":\"a\\u0000b\"}],\"later\":1}", NULL);
     assert_string_equal(review->scripts.items[0].source, "a\\x00b");
     assert_string_equal(review->name, "");
     assert_null(review->hosts.items[0]);
