@@ -169,6 +169,8 @@ static void set_request(Transfer *transfer, const Request *request) {
         transfer->headers = curl_slist_append(transfer->headers, request->header);
     if (request->body) {
         g_autofree char *body = json_format(request->body);
+        // Without a size, curl takes no body of more than 8 MB.
+        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)strlen(body));
         curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, body);
         transfer->headers = curl_slist_append(transfer->headers, "Content-Type: application/json");
         transfer->headers = curl_slist_append(transfer->headers, "Expect:");

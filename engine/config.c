@@ -102,7 +102,7 @@ static bool assign(Config *config, const Setting *setting, const char *value, co
 static GStrv read_lines(const char *path, Error **error) {
     g_autofree char *text =
         access(path, F_OK) == 0 ? file_read_text(path, LARGEST_CONFIG, error) : g_strdup("");
-    GStrv lines = text ? g_strsplit(g_strchomp(text), "\n", -1) : NULL;
+    GStrv lines = text ? g_regex_split_simple("\r\n?|\n", g_strchomp(text), 0, 0) : NULL;
     for (GStrv line = lines; line && *line; line++)
         g_strstrip(*line);
     return lines;

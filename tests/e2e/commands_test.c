@@ -229,6 +229,17 @@ static void an_exported_ledger_verifies_without_an_engine(void **state) {
 
 #define FRESH(test) cmocka_unit_test_setup_teardown(test, test_engine_setup, test_engine_teardown)
 
+static void a_large_input_arrives_whole_and_an_oversized_one_is_named(void **state) {
+    g_autofree char *filler = g_strnfill(33 << 20, ' ');
+    g_autofree char *large = g_strdup_printf("[\"%.*s\", \"the end\"]", 9 << 20, filler);
+    const Process *ran = cordon_fed(*state, large, "run trigger.manual --input - --json");
+    assert_string_equal(json_text(json_at(ran->json, "payload.manual.1")), "the end");
+    g_autofree char *oversized = g_strconcat("\"", filler, "\"", NULL);
+    const Process *refused = cordon_fed(*state, oversized, "run trigger.manual --input -");
+    assert_exit(refused, 2);
+    assert_contains(refused->err, "larger than the limit of 32 MiB");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FRESH(a_bundle_is_reviewed_installed_listed_and_removed),
@@ -244,6 +255,7 @@ int main(void) {
         FRESH(schedules_are_added_listed_and_removed),
         FRESH(the_kept_head_shows_that_a_restore_lost_records),
         FRESH(an_exported_ledger_verifies_without_an_engine),
+        FRESH(a_large_input_arrives_whole_and_an_oversized_one_is_named),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -202,6 +202,49 @@ static void suspending_cancels_running_work_and_lasts_until_resumed(void **state
     assert_ran(rig_run(rig, "slow", TO_API));
 }
 
+static void a_lifecycle_hook_answers_to_its_bundles_hosts(void **state) {
+    Rig *rig = *state;
+    const char *folder = bundle_write(
+        &(BundleSketch){"hooked", .hosts = "api.test",
+                        .nodes = "{`kind`:`http.response.fetch`,`config`:{" TO_OTHER "}}"});
+    g_autofree char *path = g_build_filename(folder, "definition.json", NULL);
+    g_autoptr(json_t) manifest = json_parse_file(path, 1 << 20, NULL);
+    json_object_update_new(json_at(manifest, "spec.nodes.0"),
+                           json_make("{`run`:null,`definition`:null,`trigger`:{`type`:`cron`},"
+                                     "`lifecycle`:{`on_activate`:{`function`:`main`}}}"));
+    assert_int_equal(json_dump_file(manifest, path, 0), 0);
+    api_change(rig->engine, "default", "{`op`:`install`,`path`:`%s`}", folder);
+    rig_admit(rig, "hooked");
+    assert_refused(cordon(rig->engine, "run x.hooked.job.run --hook on_activate --json")->json,
+                   "FW_EGRESS_UNDECLARED_HOST");
+    assert_int_equal(origin_connections(rig->origin), 0);
+}
+
+static void an_expression_gets_nothing_that_the_sandbox_opens_to_scripts(void **state) {
+    Rig *rig = *state;
+    rig_patch(rig, "allowNet", "on");
+    rig_patch(rig, "allowRun", "on");
+    const char *uses[] = {"fetch('http://api.test/')", "n.run(['true'])", "n.time.now()"};
+    for (size_t i = 0; i < G_N_ELEMENTS(uses); i++) {
+        g_autofree char *config = g_strdup_printf("`key`:`k`,`value`:`{{ %s }}`", uses[i]);
+        assert_ended_by(rig_node(rig, "kv.entry.put", config, "{}"), "FW_EXPR_EVAL");
+    }
+    assert_int_equal(origin_connections(rig->origin), 0);
+}
+
+static void a_granted_function_still_meets_the_address_guard_and_the_limits(void **state) {
+    Rig *rig = *state;
+    rig_add_pipeline(rig, "own", NODE_FETCH);
+    rig_install(rig, &(BundleSketch){"caller", .nodes = NODE_CALL});
+    rig_rule(rig, "grant", "caller", "function", "own");
+    assert_ran(rig_run(rig, "caller", TO_API));
+    rig_patch(rig, "outboundCalls", "0");
+    assert_refused(rig_run(rig, "caller", TO_API), "limit_exceeded");
+    rig_patch(rig, "outboundCalls", NULL);
+    rig_patch(rig, "privateNet.allow", NULL);
+    assert_refused(rig_run(rig, "caller", TO_API), "FW_EGRESS_DENIED");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(an_undeclared_host_fails_the_node_and_no_connection_is_made),
@@ -220,6 +263,9 @@ int main(void) {
         RIG_TEST(a_capability_that_is_withheld_is_refused_before_any_io),
         RIG_TEST(a_scheduled_run_has_its_own_projects_sandbox_and_files),
         RIG_TEST(suspending_cancels_running_work_and_lasts_until_resumed),
+        RIG_TEST(a_lifecycle_hook_answers_to_its_bundles_hosts),
+        RIG_TEST(an_expression_gets_nothing_that_the_sandbox_opens_to_scripts),
+        RIG_TEST(a_granted_function_still_meets_the_address_guard_and_the_limits),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

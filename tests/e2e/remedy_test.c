@@ -80,6 +80,36 @@ static void closing_the_sandbox_replays_the_fetches_of_scripts_alone(void **stat
     assert_json(replay(rig, "[{`op`:`patch_unset`,`key`:`allowNet`}]"), "{`replay`:{`refused`:1}}");
 }
 
+static void admitted_and_refused_calls_are_all_counted(void **state) {
+    Rig *rig = *state;
+    rig_install(rig, &crm);
+    for (int i = 0; i < 5; i++)
+        fetch(rig, i < 2 ? "http://api.test/" : "http://other.test/");
+    wait_until(json_integer_value(
+                   json_at(api_get(rig->engine, "/v1/bundle?name=crm")->json, "refused")) == 3);
+    assert_json(api_get(rig->engine, "/v1/bundle?name=crm")->json,
+                "{`host_use`:[{`host`:`api.test`,`calls`:2,`refused`:0},"
+                "{`host`:`other.test`,`calls`:0,`refused`:3}]}");
+}
+
+static void the_hosts_learnt_from_a_first_run_are_exactly_those_it_needs(void **state) {
+    Rig *rig = *state;
+    rig_install(rig, &(BundleSketch){"crm", .nodes = NODE_FETCH});
+    rig_admit(rig, "crm");
+    const char *urls[] = {"http://API.test/a", "http://other.test./b"};
+    json_t *fixes = json_array();
+    for (size_t i = 0; i < G_N_ELEMENTS(urls); i++) {
+        assert_refused(fetch(rig, urls[i]), "FW_EGRESS_UNDECLARED_HOST");
+        json_array_extend(fixes, json_at(explained(rig), "changes"));
+    }
+    assert_json(fixes, "[{`kind`:`host`,`value`:`api.test`},{`kind`:`host`,`value`:`other.test`}]");
+    g_autofree char *fix = json_format(fixes);
+    json_decref(fixes);
+    apply(rig, replay(rig, fix));
+    for (size_t i = 0; i < G_N_ELEMENTS(urls); i++)
+        assert_ran(fetch(rig, urls[i]));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(the_fix_of_a_refusal_covers_every_layer_and_admits_its_calls),
@@ -87,6 +117,8 @@ int main(void) {
         RIG_TEST(no_proxy_does_not_send_localhost_around_the_guard),
         RIG_TEST(a_preview_counts_the_admitted_calls_that_it_would_refuse),
         RIG_TEST(closing_the_sandbox_replays_the_fetches_of_scripts_alone),
+        RIG_TEST(admitted_and_refused_calls_are_all_counted),
+        RIG_TEST(the_hosts_learnt_from_a_first_run_are_exactly_those_it_needs),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
