@@ -35,8 +35,7 @@ static void deliver(Dial *dial) {
     dial->result.fd = -1;
     dial_cancel(dial);
     // A refused address matters only where the host has no other.
-    if (finished.result.fd >= 0 || finished.result.failure)
-        finished.result.refusal = NULL;
+    finished.result.refusal = finished.result.fd < 0 && !finished.result.failure ? refusal : NULL;
     finished.done(&finished.result, finished.data);
 }
 

@@ -325,12 +325,16 @@ void link_free(Link *link) {
 void link_review(Link *link) {
     g_autoptr(Refusal) refusal =
         link->upstream ? guest_check(link->guest, link->target, &link->address) : NULL;
-    if (refusal && link->phase == PHASE_HEAD) {
-        drop_upstream(link);
-    } else if (refusal) {
+    if (!refusal)
+        return;
+    sock_abort(link->upstream);
+    drop_upstream(link);
+    if (link->phase != PHASE_HEAD) {
         guest_record(link->guest, refusal);
-        link->ended(link, link->data);
+        sock_abort(link->client);
+        link->phase = PHASE_OVER;
     }
+    advance(link);
 }
 
 json_t *link_to_json(const Link *link) {

@@ -3,6 +3,7 @@
 #include <glob.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "base/paths.h"
 #include "engine/policy/path.h"
@@ -16,7 +17,7 @@ static const char system_paths[] =
 enum { MOST_HOPS = 16 };
 
 // At one path, a later kind goes over an earlier one.
-typedef enum { MOUNT_EMPTY, MOUNT_LINK, MOUNT_READ, MOUNT_WRITE } MountKind;
+typedef enum { MOUNT_EMPTY, MOUNT_LINK, MOUNT_READ, MOUNT_WRITE, MOUNT_COVER } MountKind;
 
 typedef struct {
     MountKind kind;
@@ -132,11 +133,44 @@ static int compare_mounts(const void *left, const void *right) {
     return order ? order : (int)a->kind - (int)b->kind;
 }
 
+// The mount that decides what is seen at `path`.
+static const Mount *find_topmost(const GArray *mounts, const char *path) {
+    const Mount *topmost = NULL;
+    for (guint i = 0; i < mounts->len; i++) {
+        const Mount *mount = &g_array_index(mounts, Mount, i);
+        if (path_is_within(path, mount->path) && (!topmost || compare_mounts(mount, topmost) > 0))
+            topmost = mount;
+    }
+    return topmost;
+}
+
+static void cover_socket(GArray *mounts, const char *bound) {
+    g_autofree char *path = realpath(bound, NULL);
+    const Mount *mount = path ? find_topmost(mounts, path) : NULL;
+    struct stat status;
+    if (mount && mount->kind == MOUNT_READ && stat(path, &status) == 0 && S_ISSOCK(status.st_mode))
+        add(mounts, MOUNT_COVER, path, NULL);
+}
+
+// A read-only mount does not stop connect(). The kernel's list spares a walk through every folder.
+static void cover_sockets(GArray *mounts) {
+    g_autofree char *table = NULL;
+    g_file_get_contents("/proc/net/unix", &table, NULL, NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (char *rest = table, *line; (line = strsep(&rest, "\n"));) {
+        char *bound = strstr(line, " /");
+        if (bound && g_hash_table_add(seen, bound + 1))
+            cover_socket(mounts, bound + 1);
+    }
+}
+
 static void write_mount(GString *options, const Mount *mount) {
     if (mount->kind == MOUNT_EMPTY)
         OPTIONS_ADD(options, "--tmpfs", mount->path);
     else if (mount->kind == MOUNT_LINK)
         OPTIONS_ADD(options, "--symlink", mount->target, mount->path);
+    else if (mount->kind == MOUNT_COVER)
+        OPTIONS_ADD(options, "--ro-bind", "/dev/null", mount->path);
     else
         OPTIONS_ADD(options, mount->kind == MOUNT_READ ? "--ro-bind" : "--bind", mount->path,
                     mount->path);
@@ -164,6 +198,7 @@ bool mounts_add(GString *options, const Plan *plan, Error **error) {
             add(mounts, MOUNT_EMPTY, *folder, NULL);
     add(mounts, MOUNT_EMPTY, "/tmp", NULL);
     add(mounts, MOUNT_EMPTY, MOUNTS_HOME, NULL);
+    cover_sockets(mounts);
 
     // A folder sorts before what lies within it, so nothing is covered by its parent.
     g_array_sort(mounts, compare_mounts);

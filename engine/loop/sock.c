@@ -96,6 +96,11 @@ void sock_finish(Sock *sock) {
     sock->finishing = true;
 }
 
+void sock_abort(Sock *sock) {
+    setsockopt(sock->fd, SOL_SOCKET, SO_LINGER, &(struct linger){.l_onoff = 1},
+               sizeof(struct linger));
+}
+
 bool sock_is_flushed(const Sock *sock) {
     return evbuffer_get_length(sock->unsent) == 0;
 }

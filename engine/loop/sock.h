@@ -20,6 +20,9 @@ void sock_set_reading(Sock *sock, bool reading);
 void sock_send(Sock *sock, const char *bytes, size_t size);
 // Tells the other end, once all is sent, that no more will come.
 void sock_finish(Sock *sock);
+// Makes sock_free() a reset: the kernel drops what it has not sent, and the other end cannot take
+// what it got for the whole.
+void sock_abort(Sock *sock);
 
 bool sock_is_flushed(const Sock *sock);
 // Whether the other end has sent all that it will.

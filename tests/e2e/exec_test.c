@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/socket.h"
 #include "tests/support/program.h"
 
 #define SECRET "Tr0ub4dor-and-3"
@@ -83,6 +84,18 @@ static void only_the_listed_paths_show_and_only_some_can_be_written(void **state
     assert_exit(box_run(engine, "test -e %s -o -e /etc/shadow -o -e /root", engine->home), 1);
     assert_string_equal(box_run(engine, "grep CapEff /proc/self/status; ls /proc/$$/fd; true")->out,
                         "CapEff:\t0000000000000000\n0\n1\n2\n");
+}
+
+static void a_socket_can_be_used_under_write_and_not_under_read(void **state) {
+    const char *folder = box_install(*state, ",`read`:[`in`],`write`:[`out`]");
+    g_autofree char *read_path = g_build_filename(folder, "in/a socket", NULL);
+    g_autofree char *write_path = g_build_filename(folder, "out/a socket", NULL);
+    g_auto(Descriptor) under_read = socket_listen_private(read_path, SOCK_STREAM, NULL);
+    g_auto(Descriptor) under_write = socket_listen_private(write_path, SOCK_STREAM, NULL);
+    assert_true(under_read >= 0 && under_write >= 0);
+    static const char connect[] = "from socket import *; socket(AF_UNIX).connect(`a socket`)";
+    assert_exit(box_run(*state, "cd out && python3 -c '%s'", connect), 0);
+    assert_contains(box_run(*state, "cd in && python3 -c '%s'", connect)->err, "ConnectionRefused");
 }
 
 static void the_engines_folder_stays_hidden_inside_a_listed_path(void **state) {
@@ -185,6 +198,8 @@ int main(void) {
         cmocka_unit_test_setup_teardown(suspending_stops_a_program_until_it_is_resumed,
                                         test_engine_setup, test_engine_teardown),
         cmocka_unit_test_setup_teardown(only_the_listed_paths_show_and_only_some_can_be_written,
+                                        test_engine_setup, test_engine_teardown),
+        cmocka_unit_test_setup_teardown(a_socket_can_be_used_under_write_and_not_under_read,
                                         test_engine_setup, test_engine_teardown),
         cmocka_unit_test_setup_teardown(the_engines_folder_stays_hidden_inside_a_listed_path,
                                         test_engine_setup, test_engine_teardown),

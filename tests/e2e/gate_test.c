@@ -117,6 +117,26 @@ static void denying_a_host_closes_its_open_tunnels(void **state) {
     assert_json(refusal_rows(*state), "[{`host`:`tls.test`}]");
 }
 
+static void a_reply_cut_by_a_denial_does_not_end_like_a_whole_one(void **state) {
+    g_autoptr(Process) process =
+        box_start(*state, "bash -c 'exec 3<>/dev/tcp/127.0.0.1/3128; "
+                          "printf `GET http://web.test/hang HTTP/1.1\\r\\n\\r\\n` >&3; cat <&3'");
+    wait_until(origin_request_count(plain) == 1);
+    api_change(*state, "default", "{`op`:`deny`,`bundle`:`box`,`kind`:`host`,`value`:`web.test`}");
+    assert_contains(process_wait(process)->err, "reset by peer");
+}
+
+static void a_program_that_has_finished_sending_still_gets_its_replies(void **state) {
+    const Process *run = box_run(
+        *state,
+        "python3 -c 'from socket import *; s = create_connection((`127.0.0.1`, 3128)); "
+        "s.sendall(b`PUT http://web.test/1 HTTP/1.1\\r\\nTransfer-Encoding: chunked\\r\\n\\r\\n"
+        "2\\r\\nab\\r\\n0\\r\\n\\r\\nGET http://other.test/ HTTP/1.1\\r\\n\\r\\n`); "
+        "s.shutdown(SHUT_WR); print(s.makefile().read())'");
+    assert_contains(run->out, "{\"ok\":true}HTTP/1.1 403");
+    assert_json(origin_request(plain, -1), "{`target`:`/1`,`body`:`ab`}");
+}
+
 static void a_direct_connection_fails_and_is_recorded(void **state) {
     assert_exit(box_run(*state, "curl -s --noproxy '*' http://127.0.0.1:%d/", origin_port(plain)),
                 7);
@@ -157,6 +177,10 @@ int main(void) {
         cmocka_unit_test_setup_teardown(a_tunnel_carries_other_protocols_even_when_sent_early,
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(denying_a_host_closes_its_open_tunnels, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_reply_cut_by_a_denial_does_not_end_like_a_whole_one,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_program_that_has_finished_sending_still_gets_its_replies,
+                                        set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_direct_connection_fails_and_is_recorded, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(a_direct_lookup_fails_and_is_recorded_once_by_name, set_up,
