@@ -14,7 +14,7 @@ struct ClientLoop {
     Descriptor epoll, alarm;
     GQueue timers;       // of Wait, soonest first
     GHashTable *readers; // descriptor to Wait
-    CURLM *multi;
+    CURLM *multi;        // NULL until the first transfer
     Wait *curl_timer;
 };
 
@@ -78,10 +78,10 @@ static void wait_fire(Wait *wait) {
 
 static void drive_curl(ClientLoop *loop, curl_socket_t fd, int events) {
     int count = 0;
-    curl_multi_socket_action(loop->multi, fd, events, &count);
-    for (CURLMsg *message; (message = curl_multi_info_read(loop->multi, &count));) {
+    libcurl()->multi_socket_action(loop->multi, fd, events, &count);
+    for (CURLMsg *message; (message = libcurl()->multi_info_read(loop->multi, &count));) {
         void *private = NULL;
-        curl_easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &private);
+        libcurl()->easy_getinfo(message->easy_handle, CURLINFO_PRIVATE, &private);
         const Completion *completion = private;
         completion->ended(completion->data, message->data.result);
     }
@@ -112,7 +112,7 @@ static int set_curl_socket(CURL *easy G_GNUC_UNUSED, curl_socket_t fd, int what,
     }
     uint32_t events = (what & CURL_POLL_IN ? EPOLLIN : 0) | (what & CURL_POLL_OUT ? EPOLLOUT : 0);
     watch_descriptor(loop, known ? EPOLL_CTL_MOD : EPOLL_CTL_ADD, fd, events);
-    curl_multi_assign(loop->multi, fd, loop);
+    libcurl()->multi_assign(loop->multi, fd, loop);
     return 0;
 }
 
@@ -121,23 +121,17 @@ ClientLoop *client_loop_new(Error **error) {
     loop->readers = g_hash_table_new(NULL, NULL);
     loop->epoll = epoll_create1(EPOLL_CLOEXEC);
     loop->alarm = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK);
-    curl_global_init(CURL_GLOBAL_DEFAULT);
-    loop->multi = curl_multi_init();
-    if (loop->epoll < 0 || loop->alarm < 0 || !loop->multi) {
+    if (loop->epoll < 0 || loop->alarm < 0) {
         error_set_errno(error, ERROR_FAILED, "cannot set up the event loop");
         return NULL;
     }
     watch_descriptor(loop, EPOLL_CTL_ADD, loop->alarm, EPOLLIN);
-    curl_multi_setopt(loop->multi, CURLMOPT_SOCKETFUNCTION, set_curl_socket);
-    curl_multi_setopt(loop->multi, CURLMOPT_SOCKETDATA, loop);
-    curl_multi_setopt(loop->multi, CURLMOPT_TIMERFUNCTION, set_curl_timer);
-    curl_multi_setopt(loop->multi, CURLMOPT_TIMERDATA, loop);
     return g_steal_pointer(&loop);
 }
 
 void client_loop_free(ClientLoop *loop) {
-    curl_multi_cleanup(loop->multi);
-    curl_global_cleanup();
+    if (loop->multi)
+        libcurl()->multi_cleanup(loop->multi);
     g_queue_clear_full(&loop->timers, g_free);
     g_hash_table_unref(loop->readers);
     descriptor_close(loop->alarm);
@@ -149,12 +143,22 @@ int client_loop_fd(const ClientLoop *loop) {
     return loop->epoll;
 }
 
+static void start_curl(ClientLoop *loop) {
+    loop->multi = libcurl()->multi_init();
+    libcurl()->multi_setopt(loop->multi, CURLMOPT_SOCKETFUNCTION, set_curl_socket);
+    libcurl()->multi_setopt(loop->multi, CURLMOPT_SOCKETDATA, loop);
+    libcurl()->multi_setopt(loop->multi, CURLMOPT_TIMERFUNCTION, set_curl_timer);
+    libcurl()->multi_setopt(loop->multi, CURLMOPT_TIMERDATA, loop);
+}
+
 void client_loop_add(ClientLoop *loop, CURL *easy) {
-    curl_multi_add_handle(loop->multi, easy);
+    if (!loop->multi)
+        start_curl(loop);
+    libcurl()->multi_add_handle(loop->multi, easy);
 }
 
 void client_loop_remove(ClientLoop *loop, CURL *easy) {
-    curl_multi_remove_handle(loop->multi, easy);
+    libcurl()->multi_remove_handle(loop->multi, easy);
 }
 
 // One event at a time, since a callback may cancel whatever else was ready.

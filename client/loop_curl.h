@@ -1,8 +1,7 @@
 // How transfers join the loop. Private to client/.
 #pragma once
 
-#include <curl/curl.h>
-
+#include "client/libcurl.h"
 #include "client/loop.h"
 
 // The transfer's CURLOPT_PRIVATE points to one of these.

@@ -56,19 +56,19 @@ static char *pinned_fingerprint(const char *url, Error **error) {
 
 static void require_key(CURL *easy, const char *fingerprint) {
     g_autofree char *pin = g_strconcat("sha256//", fingerprint, NULL);
-    curl_easy_setopt(easy, CURLOPT_PINNEDPUBLICKEY, pin);
+    libcurl()->easy_setopt(easy, CURLOPT_PINNEDPUBLICKEY, pin);
 }
 
 // The pin stands in for a certificate authority. curl checks it even with verification off.
 static bool present_identity(CURL *easy, Error **error) {
     g_autofree char *path = paths_state("console-identity.pem");
     g_autoptr(Identity) identity = identity_open(path, error);
-    curl_easy_setopt(easy, CURLOPT_SSLCERT, path);
-    curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_3);
-    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
-    curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
-    curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
-    curl_easy_setopt(easy, CURLOPT_CERTINFO, 1L);
+    libcurl()->easy_setopt(easy, CURLOPT_SSLCERT, path);
+    libcurl()->easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_3);
+    libcurl()->easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
+    libcurl()->easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
+    libcurl()->easy_setopt(easy, CURLOPT_CAINFO, NULL);
+    libcurl()->easy_setopt(easy, CURLOPT_CERTINFO, 1L);
     return identity != NULL;
 }
 
@@ -82,7 +82,8 @@ bool pairing_configure(CURL *easy, const char *url, Error **error) {
 // As PEM, owned by the handle.
 static const char *presented_certificate(CURL *easy) {
     struct curl_certinfo *chain = NULL;
-    if (curl_easy_getinfo(easy, CURLINFO_CERTINFO, &chain) == CURLE_OK && chain->num_of_certs > 0)
+    if (libcurl()->easy_getinfo(easy, CURLINFO_CERTINFO, &chain) == CURLE_OK &&
+        chain->num_of_certs > 0)
         for (const struct curl_slist *field = chain->certinfo[0]; field; field = field->next)
             if (g_str_has_prefix(field->data, "Cert:"))
                 return field->data + strlen("Cert:");
@@ -108,7 +109,7 @@ static size_t on_reply(const char *data, size_t size, size_t count, void *user) 
     // The connection can be reached only during the transfer.
     struct curl_tlssessioninfo *session = NULL;
     if (!pairing->code &&
-        curl_easy_getinfo(pairing->easy, CURLINFO_TLS_SSL_PTR, &session) == CURLE_OK &&
+        libcurl()->easy_getinfo(pairing->easy, CURLINFO_TLS_SSL_PTR, &session) == CURLE_OK &&
         session->backend == CURLSSLBACKEND_OPENSSL && session->internals) {
         pairing->code = identity_pairing_code(session->internals);
         pairing->certificate = g_strdup(presented_certificate(pairing->easy));
@@ -119,11 +120,11 @@ static size_t on_reply(const char *data, size_t size, size_t count, void *user) 
 
 static json_t *exchange(Pairing *pairing, Error **error) {
     g_string_truncate(pairing->reply, 0);
-    CURLcode result = curl_easy_perform(pairing->easy);
+    CURLcode result = libcurl()->easy_perform(pairing->easy);
     if (result != CURLE_OK) {
         if (!pairing_explain(pairing->easy, pairing->url, result, error))
             error_set(error, ERROR_UNREACHABLE, "cannot reach %s: %s", pairing->url,
-                      curl_easy_strerror(result));
+                      libcurl()->easy_strerror(result));
         return NULL;
     }
     g_autoptr(json_t) reply = json_parse(pairing->reply->str, pairing->reply->len, "", NULL);
@@ -140,17 +141,17 @@ Pairing *pairing_begin(const char *url, const char *name, bool replace, Error **
     if (!path)
         return NULL;
     Pairing *pairing = g_new(Pairing, 1);
-    *pairing =
-        (Pairing){.easy = curl_easy_init(), .url = g_strdup(url), .reply = g_string_new(NULL)};
+    *pairing = (Pairing){
+        .easy = libcurl()->easy_init(), .url = g_strdup(url), .reply = g_string_new(NULL)};
     g_autofree char *route = g_uri_resolve_relative(url, "/v1/pair", G_URI_FLAGS_NONE, NULL);
     g_autoptr(json_t) request = json_pack("{so}", "name", json_of_text(name));
     g_autofree char *body = json_format(request);
-    curl_easy_setopt(pairing->easy, CURLOPT_URL, route);
-    curl_easy_setopt(pairing->easy, CURLOPT_PROXY, "");
-    curl_easy_setopt(pairing->easy, CURLOPT_TIMEOUT, (long)TIMEOUT_SECONDS);
-    curl_easy_setopt(pairing->easy, CURLOPT_COPYPOSTFIELDS, body);
-    curl_easy_setopt(pairing->easy, CURLOPT_WRITEFUNCTION, on_reply);
-    curl_easy_setopt(pairing->easy, CURLOPT_WRITEDATA, pairing);
+    libcurl()->easy_setopt(pairing->easy, CURLOPT_URL, route);
+    libcurl()->easy_setopt(pairing->easy, CURLOPT_PROXY, "");
+    libcurl()->easy_setopt(pairing->easy, CURLOPT_TIMEOUT, (long)TIMEOUT_SECONDS);
+    libcurl()->easy_setopt(pairing->easy, CURLOPT_COPYPOSTFIELDS, body);
+    libcurl()->easy_setopt(pairing->easy, CURLOPT_WRITEFUNCTION, on_reply);
+    libcurl()->easy_setopt(pairing->easy, CURLOPT_WRITEDATA, pairing);
     bool ready = !replace && access(path, F_OK) == 0 ? pairing_configure(pairing->easy, url, error)
                                                      : present_identity(pairing->easy, error);
     g_autoptr(json_t) reply = ready ? exchange(pairing, error) : NULL;
@@ -160,7 +161,7 @@ Pairing *pairing_begin(const char *url, const char *name, bool replace, Error **
 }
 
 void pairing_free(Pairing *pairing) {
-    curl_easy_cleanup(pairing->easy);
+    libcurl()->easy_cleanup(pairing->easy);
     g_free(pairing->url);
     g_free(pairing->code);
     g_free(pairing->certificate);
@@ -175,7 +176,7 @@ const char *pairing_code(const Pairing *pairing) {
 char *pairing_await(Pairing *pairing, Error **error) {
     g_autofree char *fingerprint = fingerprint_of_pem(pairing->certificate);
     require_key(pairing->easy, fingerprint ? fingerprint : "");
-    curl_easy_setopt(pairing->easy, CURLOPT_HTTPGET, 1L);
+    libcurl()->easy_setopt(pairing->easy, CURLOPT_HTTPGET, 1L);
     for (;; g_usleep(POLL_MICROSECONDS)) {
         g_autoptr(json_t) reply = exchange(pairing, error);
         if (!reply)

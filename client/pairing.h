@@ -1,9 +1,8 @@
 // This console's identity, and the engines whose identity it has pinned.
 #pragma once
 
-#include <curl/curl.h>
-
 #include "base/error.h"
+#include "client/libcurl.h"
 
 // Makes a transfer to the https:// engine at `url` present this console's certificate and accept
 // only the pinned key. Fails where the engine was never paired with.

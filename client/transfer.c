@@ -42,7 +42,7 @@ void target_add_number(GString *target, const char *name, int64_t value) {
 
 static void transfer_clear(void *data) {
     Transfer *transfer = data;
-    curl_slist_free_all(transfer->headers);
+    libcurl()->slist_free_all(transfer->headers);
     g_string_free(transfer->received, true);
     g_clear_pointer(&transfer->failure, error_free);
 }
@@ -55,13 +55,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Transfer, transfer_unref)
 void transfer_cancel(Transfer *transfer) {
     g_clear_pointer(&transfer->pending, wait_cancel);
     client_loop_remove(client_loop(transfer->client), transfer->easy);
-    g_clear_pointer(&transfer->easy, curl_easy_cleanup);
+    g_clear_pointer(&transfer->easy, libcurl()->easy_cleanup);
     transfer_unref(transfer);
 }
 
 static long read_info(const Transfer *transfer, CURLINFO info) {
     long value = 0;
-    curl_easy_getinfo(transfer->easy, info, &value);
+    libcurl()->easy_getinfo(transfer->easy, info, &value);
     return value;
 }
 
@@ -121,7 +121,7 @@ static void explain_failure(const Transfer *transfer, CURLcode result, Error **e
     const Client *client = transfer->client;
     const char *where = client_location(client);
     long cause = read_info(transfer, CURLINFO_OS_ERRNO);
-    const char *why = cause ? g_strerror(cause) : curl_easy_strerror(result);
+    const char *why = cause ? g_strerror(cause) : libcurl()->easy_strerror(result);
     bool sent = read_info(transfer, CURLINFO_REQUEST_SIZE) > 0;
 
     if (client_is_remote(client) && pairing_explain(transfer->easy, where, result, error))
@@ -166,39 +166,40 @@ static void on_not_started(void *data) {
 static void set_request(Transfer *transfer, const Request *request) {
     CURL *easy = transfer->easy;
     if (request->header)
-        transfer->headers = curl_slist_append(transfer->headers, request->header);
+        transfer->headers = libcurl()->slist_append(transfer->headers, request->header);
     if (request->body) {
         g_autofree char *body = json_format(request->body);
         // Without a size, curl takes no body of more than 8 MB.
-        curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)strlen(body));
-        curl_easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, body);
-        transfer->headers = curl_slist_append(transfer->headers, "Content-Type: application/json");
-        transfer->headers = curl_slist_append(transfer->headers, "Expect:");
+        libcurl()->easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)strlen(body));
+        libcurl()->easy_setopt(easy, CURLOPT_COPYPOSTFIELDS, body);
+        transfer->headers =
+            libcurl()->slist_append(transfer->headers, "Content-Type: application/json");
+        transfer->headers = libcurl()->slist_append(transfer->headers, "Expect:");
     }
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
+    libcurl()->easy_setopt(easy, CURLOPT_HTTPHEADER, transfer->headers);
+    libcurl()->easy_setopt(easy, CURLOPT_TIMEOUT_MS, (long)request->timeout_ms);
     // curl silently repeats a request that dies on a reused connection.
-    curl_easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)request->has_effect);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_bytes);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
-    curl_easy_setopt(easy, CURLOPT_PRIVATE, &transfer->completion);
+    libcurl()->easy_setopt(easy, CURLOPT_FRESH_CONNECT, (long)request->has_effect);
+    libcurl()->easy_setopt(easy, CURLOPT_WRITEFUNCTION, on_bytes);
+    libcurl()->easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    libcurl()->easy_setopt(easy, CURLOPT_PRIVATE, &transfer->completion);
 }
 
 static bool set_destination(CURL *easy, const Client *client, const char *target, Error **error) {
     const char *where = client_location(client);
     bool remote = client_is_remote(client);
     g_autofree char *url = g_strconcat(remote ? where : "http://engine", "/v1", target, NULL);
-    curl_easy_setopt(easy, CURLOPT_URL, url);
-    curl_easy_setopt(easy, CURLOPT_PROXY, "");
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
+    libcurl()->easy_setopt(easy, CURLOPT_URL, url);
+    libcurl()->easy_setopt(easy, CURLOPT_PROXY, "");
+    libcurl()->easy_setopt(easy, CURLOPT_CONNECTTIMEOUT_MS, (long)CONNECT_TIMEOUT_MS);
     if (!remote) {
-        curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, where);
+        libcurl()->easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, where);
         return true;
     }
     // The kernel notices a host that vanished from an idle stream, without waking us to check.
-    curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
-    curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, KEEPALIVE_SECONDS);
-    curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, KEEPALIVE_SECONDS);
+    libcurl()->easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
+    libcurl()->easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, KEEPALIVE_SECONDS);
+    libcurl()->easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, KEEPALIVE_SECONDS);
     return pairing_configure(easy, where, error);
 }
 
@@ -206,7 +207,7 @@ Transfer *transfer_start(Client *client, const Request *request) {
     Transfer *transfer = g_rc_box_new0(Transfer);
     transfer->client = client;
     transfer->request = *request;
-    transfer->easy = curl_easy_init();
+    transfer->easy = libcurl()->easy_init();
     transfer->completion = (Completion){on_ended, transfer};
     transfer->received = g_string_new(NULL);
     set_request(transfer, request);

@@ -53,6 +53,15 @@ static void a_program_is_listed_and_dies_with_its_client(void **state) {
     wait_until(count_running(*state) == 0);
 }
 
+static void exec_starts_without_loading_libcurl(void **state) {
+    box_install(*state, "");
+    g_autoptr(Process) process = start_waiting(*state, "");
+    g_autofree char *path = g_strdup_printf("/proc/%d/maps", process->pid);
+    g_autofree char *maps = file_read_text(path, 1 << 20, NULL);
+    assert_contains(maps, "libglib");
+    assert_lacks(maps, "libcurl");
+}
+
 static void a_program_dies_with_the_engine(void **state) {
     box_install(*state, "");
     g_autoptr(Process) process = start_waiting(*state, "");
@@ -193,6 +202,8 @@ int main(void) {
                                         test_engine_teardown),
         cmocka_unit_test_setup_teardown(a_program_is_listed_and_dies_with_its_client,
                                         test_engine_setup, test_engine_teardown),
+        cmocka_unit_test_setup_teardown(exec_starts_without_loading_libcurl, test_engine_setup,
+                                        test_engine_teardown),
         cmocka_unit_test_setup_teardown(a_program_dies_with_the_engine, test_engine_setup,
                                         test_engine_teardown),
         cmocka_unit_test_setup_teardown(suspending_stops_a_program_until_it_is_resumed,
