@@ -1,5 +1,7 @@
 #include "tui/confirm.h"
 
+#include "tui/link.h"
+#include "tui/navigate.h"
 #include "views/render.h"
 
 typedef struct {
@@ -8,6 +10,8 @@ typedef struct {
     Invocation *invocation;
     const Preview *preview;
     Replay *replay; // NULL until it arrives
+    bool asks;      // or else it only shows
+    bool *put_off;
 } Confirmation;
 
 static void confirmation_free(void *data) {
@@ -21,14 +25,18 @@ static Page *render_preview(void *data, int width) {
     const Confirmation *confirmation = data;
     const Preview *preview = confirmation->preview;
     const Summary *summary = confirmation->console->summary;
-    Page *page =
-        preview_page(preview, confirmation->replay ? confirmation->replay : preview->replay, width);
+    const char *digest_read = review_view_digest(navigate_pane(confirmation->console)->view);
+    Page *page = preview_page(preview, confirmation->replay, digest_read, width);
     if (summary && g_str_equal(summary->project, preview->project) &&
         summary->revision > preview->revision) {
         page_gap(page);
         page_addf(page, STYLE_DANGER,
                   "The policy has changed since this preview, so the engine will refuse it. Your "
                   "change is kept, to preview again.");
+    }
+    if (!confirmation->asks) {
+        page_gap(page);
+        page_addf(page, STYLE_WARNING, "This is only a preview: nothing is applied.");
     }
     return page;
 }
@@ -48,18 +56,26 @@ static void preview_closed(void *data, const char *answer) {
     invocation_answer(confirmation->invocation, answer != NULL);
 }
 
-void confirm_preview(Console *console, Invocation *invocation, const Preview *preview) {
+static void preview_put_off(void *data) {
+    *((Confirmation *)data)->put_off = true;
+}
+
+void confirm_preview(Console *console, Invocation *invocation, const Preview *preview,
+                     bool *put_off) {
     Confirmation *confirmation = g_new(Confirmation, 1);
-    *confirmation = (Confirmation){console, console->frontend.client, invocation, preview, NULL};
-    bool asks = preview->token && !invocation_is_dry_run(invocation);
+    bool asks = preview->token && !invocation_is_dry_run(invocation) && !link_is_read_only(console);
+    *confirmation = (Confirmation){console,      console->frontend.client, invocation, preview,
+                                   .asks = asks, .put_off = put_off};
     DialogKind question = preview->confirm ? DIALOG_WORD : DIALOG_YES;
-    console->dialog = dialog_new(&(DialogOptions){.kind = asks ? question : DIALOG_READ,
-                                                  .title = preview_title(preview),
-                                                  .word = preview->confirm,
-                                                  .render = render_preview,
-                                                  .closed = preview_closed,
-                                                  .data = confirmation,
-                                                  .destroy = confirmation_free});
+    console->dialog =
+        dialog_new(&(DialogOptions){.kind = asks ? question : DIALOG_READ,
+                                    .title = preview_title(preview),
+                                    .word = preview->confirm,
+                                    .render = render_preview,
+                                    .closed = preview_closed,
+                                    .put_off = asks && put_off ? preview_put_off : NULL,
+                                    .data = confirmation,
+                                    .destroy = confirmation_free});
     console->stale = true;
     if (preview->token && !preview->replay)
         client_replay(confirmation->client, preview, replay_arrived, confirmation);

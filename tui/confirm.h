@@ -3,5 +3,8 @@
 
 #include "tui/state.h"
 
-void confirm_preview(Console *console, Invocation *invocation, const Preview *preview);
+// Where the change could be staged instead, the operator's wish for that sets `*put_off`, which
+// lives as long as the invocation. Elsewhere it is NULL.
+void confirm_preview(Console *console, Invocation *invocation, const Preview *preview,
+                     bool *put_off);
 void confirm_secret(Console *console, Invocation *invocation, const char *label);

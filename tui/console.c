@@ -38,6 +38,7 @@ static void draw_console(Console *console, Rect screen) {
     Rect body = screen;
     header_draw(console, &body);
     int usual_height = body.height - FOOTER_ROWS;
+    pane_settle(navigate_pane(console));
     footer_draw(console, &body);
     Rect status = rect_take_bottom(&body, 1);
     g_autofree char *details_key =

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "tui/entry.h"
+#include "tui/header.h"
 #include "tui/help.h"
 #include "tui/jobs.h"
 #include "tui/link.h"
@@ -28,7 +29,7 @@ static void open_view(Console *console, const char *const *operands) {
         console_notice(console, STYLE_DANGER, "Expected: view %s%s", class->name,
                        class->needs_subject ? " SUBJECT" : "");
     else
-        navigate_open(console, class, operands[1], NULL);
+        navigate_jump(console, class, operands[1], NULL);
 }
 
 static void next_view(Console *console, NO_OPERANDS) {
@@ -130,6 +131,10 @@ static void output(Console *console, NO_OPERANDS) {
     jobs_show_output(console);
 }
 
+static void notices(Console *console, NO_OPERANDS) {
+    header_show_alerts(console);
+}
+
 static void redraw(Console *console G_GNUC_UNUSED, NO_OPERANDS) {
     draw_invalidate();
 }
@@ -161,6 +166,7 @@ const Control controls[] = {
     {"unstage", "drop the last staged", .run = unstage},
     {"command", "type a command", .run = command},
     {"output", "last command's output", .run = output},
+    {"notices", "the engine's notices", .run = notices},
     {"redraw", "repaint the screen", .run = redraw},
     {"background", "suspend to the shell", .run = background},
     {"close", "close the view, or quit", .run = close_view},

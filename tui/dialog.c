@@ -23,7 +23,7 @@ struct Dialog {
     const char *complaint; // about the last input; may be NULL
 };
 
-typedef enum { UNDECIDED, ACCEPTED, DECLINED } Decision;
+typedef enum { UNDECIDED, ACCEPTED, DECLINED, PUT_OFF } Decision;
 
 int dialog_text_width(int screen_width) {
     return MIN(screen_width - 2 * MARGIN, MAX_TEXT_WIDTH);
@@ -40,7 +40,6 @@ Dialog *dialog_new(const DialogOptions *options) {
 }
 
 void dialog_free(Dialog *dialog) {
-
     g_string_free(dialog->typed, TRUE);
     dialog_invalidate(dialog);
     if (dialog->options.destroy)
@@ -100,6 +99,8 @@ static Decision press(Dialog *dialog, Key key, Motion motion) {
     bool asking = is_asking(dialog);
     if (key == KEYCODE_ESC || key == KEYCODE_CTRL('C'))
         return DECLINED;
+    if (key == KEYCODE_TAB && dialog->options.put_off)
+        return PUT_OFF;
     if (key == ' ')
         motion = MOTION_PAGE_DOWN;
     if (kind == DIALOG_SECRET ||
@@ -149,6 +150,8 @@ void dialog_input(Dialog **slot, const InputEvent *event, Motion motion) {
     if (decision == UNDECIDED)
         return;
     *slot = NULL;
+    if (decision == PUT_OFF)
+        dialog->options.put_off(dialog->options.data);
     if (dialog->options.closed)
         dialog->options.closed(dialog->options.data,
                                decision == ACCEPTED ? dialog->typed->str : NULL);
@@ -195,6 +198,10 @@ static Page *foot(const Dialog *dialog, int width) {
 
 static void draw_frame(const Dialog *dialog, Rect box) {
     g_autoptr(Line) footer = scroll_position(&dialog->scroll);
+    if (dialog->options.put_off) {
+        line_addf(footer, STYLE_ACCENT, "%sTab", footer->width ? "  " : "");
+        line_add(footer, STYLE_DIM, " stages it for later");
+    }
     line_addf(footer, STYLE_ACCENT, "%sEsc", footer->width ? "  " : "");
     line_add(footer, STYLE_DIM, dialog->options.kind == DIALOG_READ ? " closes" : " cancels");
     draw_box(box, dialog->options.title, footer);

@@ -22,6 +22,8 @@ typedef struct {
     Page *(*render)(void *data, int width);
     // Runs once the dialog is gone. `answer` is what was typed, or NULL if it was declined.
     void (*closed)(void *data, const char *answer);
+    // With this, Tab puts the question off: it runs, and the dialog is then declined. May be NULL.
+    void (*put_off)(void *data);
     void *data;
     GDestroyNotify destroy; // frees `data` with the dialog; may be NULL
 } DialogOptions;

@@ -101,6 +101,12 @@ static void carry_out(Console *console, Outcome *outcome) {
             console_notice(console, STYLE_PLAIN, "%s", outcome->text);
         jobs_stage(console, outcome->changes);
         break;
+    case OUTCOME_PROPOSE:
+        if (changes_count(console->staged) > 0 || link_is_read_only(console))
+            jobs_stage(console, outcome->changes);
+        else
+            jobs_apply(console, outcome->changes);
+        break;
     case OUTCOME_UNSTAGE:
         changes_remove(console->staged, outcome->index);
         break;
@@ -143,6 +149,11 @@ void dispatch_key(Console *console, Key key) {
         run_verb(console, verb);
     } else if (strcmp(name, "open") == 0) {
         pane_focus_details(navigate_pane(console), true);
+    } else {
+        g_autofree char *typed = key_name(key);
+        console_notice(console, STYLE_PLAIN, "%s does nothing in %s.", typed,
+                       navigate_class(console)->title);
+        console_offer(console, "help", "lists the keys");
     }
 }
 
@@ -150,7 +161,7 @@ void dispatch_key(Console *console, Key key) {
 static void run_action(Console *console, const char *const *words) {
     g_auto(GStrv) known = controls_first_words(console);
     const char *nearest = text_nearest(words[0], (const char *const *)known);
-    if (nearest && g_ascii_strcasecmp(nearest, words[0]) != 0)
+    if (nearest && !action_meant_by(words[0]) && g_ascii_strcasecmp(nearest, words[0]) != 0)
         console_notice(console, STYLE_DANGER, "unknown command '%s'; did you mean '%s'?", words[0],
                        nearest);
     else

@@ -19,6 +19,12 @@ static void add_hint(const Console *console, Line *line, const char *command, co
         line_append(line, addition);
 }
 
+static bool is_worth_a_hint(const Console *console, const Verb *verb) {
+    bool barred =
+        verb->drafts ? console->frontend.read_only : verb->changes && link_is_read_only(console);
+    return verb->hint && !barred && (verb->without_row || navigate_pane(console)->selected);
+}
+
 static void draw_hints(const Console *console, Rect row) {
     g_autoptr(Line) always = line_new();
     add_hint(console, always, "command", "command", row.width);
@@ -28,27 +34,30 @@ static void draw_hints(const Console *console, Rect row) {
 
     g_autoptr(Line) line = line_new();
     for (const Verb *verb = navigate_class(console)->verbs; verb->name; verb++)
-        if (verb->hint && !(verb->changes && link_is_read_only(console)))
+        if (is_worth_a_hint(console, verb))
             add_hint(console, line, verb->name, verb->hint, row.width - 2);
     add_hint(console, line, "filter", "filter", row.width - 2);
     draw_line(row, line);
 }
 
+// A bar across the screen: nothing that is staged is in force, and that must not be missed.
 static void draw_staged(const Console *console, Rect row) {
+    int width = row.width - 2;
     g_autoptr(Line) keys = line_new();
-    add_hint(console, keys, "confirm", "confirm", row.width);
-    add_hint(console, keys, "unstage", "unstage", row.width);
-    draw_line(rect_take_right(&row, keys->width), keys);
+    add_hint(console, keys, "confirm", link_is_read_only(console) ? "previews" : "confirms", width);
+    add_hint(console, keys, "unstage", "drops", width);
 
     size_t count = changes_count(console->staged);
     g_autoptr(Line) line = line_new();
-    line_addf(line, STYLE_WARNING, "%zu staged: ", count);
-    for (size_t i = count; i > 0 && line->width < row.width; i--) {
+    line_addf(line, STYLE_PLAIN, " %zu staged: ", count);
+    for (size_t i = count; i > 0 && line->width < width; i--) {
         g_autofree char *command = change_command(changes_get(console->staged, i - 1));
         line_addf(line, STYLE_PLAIN, "%s%s", i < count ? "; " : "", command);
     }
-    line_clip(line, row.width - 2);
-    draw_line(row, line);
+    line_clip(line, width - keys->width - 1);
+    line_pad(line, width - keys->width + 1);
+    line_append(line, keys);
+    draw_line_as(row, line, PART_STAGED);
 }
 
 // An empty view explains its own error, and the header explains a lost engine.
@@ -80,7 +89,7 @@ void footer_draw(const Console *console, Rect *area) {
     draw_page(rect_inset(rect_take_bottom(area, MIN((int)page->lines->len, max_lines)), 1), page,
               0);
     if (changes_count(console->staged) > 0)
-        draw_staged(console, rect_inset(rect_take_bottom(area, 1), 1));
+        draw_staged(console, rect_take_bottom(area, 1));
 }
 
 static Line *activity(const Console *console) {

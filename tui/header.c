@@ -17,7 +17,7 @@ typedef enum {
     FIT_SHORT_ENGINE
 } Fit;
 
-enum { SHORT_ENGINE_WIDTH = 20 };
+enum { SHORT_ENGINE_WIDTH = 20, RULE_PADDING = 7, FEWEST_ALERT_ROWS = 2 };
 
 static Line *identity(const Console *console, Fit fit) {
     static const struct {
@@ -92,7 +92,7 @@ static void add_lost_link(Page *page, const Link *link) {
 
 static void add_older_engine(Page *page, const Console *console) {
     Line *line = line_new();
-    line_addf(line, STYLE_WARNING, "The engine is %s, older than this console (%s). ",
+    line_addf(line, STYLE_WARNING, "Engine %s is older than this console (%s). ",
               console->version->version, cordon_version);
     if (!client_address(console->frontend.client)) {
         line_add(line, STYLE_ACCENT, ":engine restart");
@@ -101,7 +101,8 @@ static void add_older_engine(Page *page, const Console *console) {
     page_add(page, line);
 }
 
-static Page *alerts(const Console *console, int width) {
+static Page *render_alerts(void *data, int width) {
+    const Console *console = data;
     Page *page = page_new(width);
     const Summary *summary = console->summary;
     if (link_is_lost(console))
@@ -114,6 +115,34 @@ static Page *alerts(const Console *console, int width) {
     for (size_t i = 0; summary && i < summary->notices.count; i++)
         page_addf(page, STYLE_WARNING, "%s", summary->notices.items[i]);
     return page;
+}
+
+void header_show_alerts(Console *console) {
+    g_autoptr(Page) page = render_alerts(console, console->frontend.width);
+    if (page->lines->len == 0)
+        console_notice(console, STYLE_PLAIN, "The engine has no notice for you.");
+    else
+        console->dialog = dialog_new(&(DialogOptions){.kind = DIALOG_READ,
+                                                      .title = line_of(STYLE_STRONG, "Notices"),
+                                                      .render = render_alerts,
+                                                      .data = console});
+}
+
+// Some last as long as the project is open, so they get few rows unless the view has none to show.
+static void draw_alerts(Console *console, Rect *area) {
+    int width = rect_inset(*area, 1).width;
+    int most = area->height / (view_count(navigate_pane(console)->view) > 0 ? 10 : 4);
+    most = MAX(most, FEWEST_ALERT_ROWS);
+    g_autoptr(Page) page = render_alerts(console, width);
+    if ((int)page->lines->len > most) {
+        g_autoptr(Line) more = line_of(STYLE_PLAIN, "  ");
+        console_add_key(console, more, "notices");
+        line_add(more, STYLE_DIM, " reads on");
+        Line *last = page->lines->pdata[most - 1];
+        line_clip(last, width - more->width);
+        line_append(last, more);
+    }
+    draw_page(rect_inset(rect_take_top(area, MIN((int)page->lines->len, most)), 1), page, 0);
 }
 
 // A bundle's own view goes by the bundle's name.
@@ -133,14 +162,13 @@ static void draw_trail(const Console *console, Rect row) {
     g_autoptr(Line) way_back = line_new();
     console_add_key(console, way_back, "back");
     line_add(way_back, STYLE_DIM, " back");
+    line_clip_start(trail, row.width - way_back->width - RULE_PADDING);
     draw_rule(row, trail, way_back);
 }
 
 void header_draw(Console *console, Rect *area) {
     draw_title(console, rect_take_top(area, 1));
-    g_autoptr(Page) page = alerts(console, rect_inset(*area, 1).width);
-    draw_page(rect_inset(rect_take_top(area, MIN((int)page->lines->len, area->height / 4)), 1),
-              page, 0);
+    draw_alerts(console, area);
     if (console->stack->len > 0)
         draw_trail(console, rect_take_top(area, 1));
 }

@@ -5,3 +5,5 @@
 
 // Takes the rows that it needs off the top of `area`.
 void header_draw(Console *console, Rect *area);
+// Opens the warnings in full, since the header may have room only for their start.
+void header_show_alerts(Console *console);

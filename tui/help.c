@@ -2,20 +2,26 @@
 
 #include <string.h>
 
+#include "tui/actions/groups.h"
 #include "tui/controls.h"
 #include "tui/navigate.h"
 
-enum { KEY_WIDTH = 9, PAIR_WIDTH = 13, COMMAND_WIDTH = 28 };
+enum { KEY_WIDTH = 9, PAIR_WIDTH = 13, GROUP_WIDTH = 20 };
 
 // Each {VIEW COMMAND} stands for the key that runs the command in that view.
 static const char *const RECIPES[][2] = {
-    {"Install", "{bundles install} asks for a package, new or an upgrade, and shows its review. "
-                "There, {review install} asks for your consent."},
+    {"Install", "{bundles install} reviews a package or an upgrade. There, {review install} asks "
+                "for consent."},
     {"Watch", "{all view refusals} is the live feed. {refusals group} groups it, noisiest first. "
-              "{all filter} filters: bundle:crm host:*.test code:undeclared since:1h !text"},
-    {"Allow",
-     "On a refusal or a group, {refusals fix} stages the fix, and {refusals fix-for} stages it for ten minutes. {all confirm} previews and confirms what is staged."},
-    {"Undo", "{all view history} lists every change. There, {history undo} undoes the latest."},
+              "{refusals export} exports it. {all filter} filters: bundle:crm host:*.test "
+              "code:undeclared since:1h !text"},
+    {"Allow", "On a refusal or a group, {refusals fix} stages the fix, or {refusals fix-for} for "
+              "ten minutes. {all confirm} previews and confirms what is staged."},
+    {"Undo", "{history undo} undoes the latest change. {all view history} lists them all."},
+    {"Gaps", "In {all view gaps}, {gaps probe} really tries each boundary, and {gaps fix} stages "
+             "what closes it."},
+    {"Sandbox",
+     "In {all view sandbox}, {sandbox toggle} toggles a key and {sandbox open} edits it."},
 };
 
 static void add_key(const Console *console, Line *line, const char *placeholder) {
@@ -116,35 +122,39 @@ static void add_own_bindings(const Console *console, Page *page) {
     }
 }
 
-static void add_command(Page *page, const char *name, const char *operands, const char *summary) {
-    Line *usage = line_new();
-    line_addf(usage, STYLE_ACCENT, ":%s ", name);
-    line_add(usage, STYLE_DIM, operands);
-    if (usage->width >= COMMAND_WIDTH) {
-        page_add(page, usage);
-        usage = line_new();
-    }
-    line_pad(usage, COMMAND_WIDTH);
-    page_hang(page, usage, line_of(STYLE_PLAIN, summary));
+static void add_command_name(Line *line, const char *name) {
+    line_addf(line, STYLE_ACCENT, "%s%s", line->width ? " " : "", name);
 }
 
-static void add_commands(Page *page) {
-    page_heading(page, "Commands of the console");
-    for (const Control *control = controls; control->name; control++) {
-        g_autofree char *usage = control_usage(control);
-        if (control->operand != OPERAND_NONE)
-            add_command(page, control->name, usage + strlen(control->name) + 1, control->help);
-    }
-    for (const ActionGroup *group = action_groups; group->title; group++) {
-        const char *title = group->title;
-        for (const Action *action = group->actions; action->name; action++) {
-            if (action->traits & ACTION_SHELL_ONLY)
-                continue;
-            if (title)
-                page_heading(page, g_steal_pointer(&title));
-            add_command(page, action->name, action->operands, action->summary);
+// A family of commands, such as "patch set" and "patch show", goes by its first word.
+static Line *command_names(const ActionGroup *group) {
+    Line *line = line_new();
+    g_autofree char *last = NULL;
+    for (const Action *action = group->actions; action->name; action++) {
+        g_autofree char *word = g_strndup(action->name, strcspn(action->name, " "));
+        if (!(action->traits & ACTION_SHELL_ONLY) && g_strcmp0(word, last) != 0) {
+            add_command_name(line, word);
+            g_free(last);
+            last = g_steal_pointer(&word);
         }
     }
+    return line;
+}
+
+static void add_commands(const Console *console, Page *page) {
+    Line *heading = line_of(STYLE_HEADING, "Commands  "), *own = line_new();
+    console_add_key(console, heading, "command");
+    line_add(heading, STYLE_DIM, " runs one, Tab completes it, and ");
+    line_add(heading, STYLE_ACCENT, ":help NAME");
+    line_add(heading, STYLE_DIM, " explains it");
+    page_gap(page);
+    page_add(page, heading);
+    for (const ActionGroup *group = action_groups; group->title; group++)
+        page_hang(page, label(STYLE_PLAIN, group->title, GROUP_WIDTH), command_names(group));
+    for (const Control *control = controls; control->name; control++)
+        if (control->operand != OPERAND_NONE && !control->operand_is_optional)
+            add_command_name(own, control->name);
+    page_hang(page, label(STYLE_PLAIN, "Only here", GROUP_WIDTH), own);
 }
 
 static Page *render_help(void *data, int width) {
@@ -155,7 +165,7 @@ static Page *render_help(void *data, int width) {
     add_controls(console, page);
     add_own_bindings(console, page);
     add_views(console, page);
-    add_commands(page);
+    add_commands(console, page);
     return page;
 }
 
@@ -163,17 +173,48 @@ static Page *render_action(void *data, int width) {
     return action_help(data, width);
 }
 
-void help_open(Console *console, const char *const *words) {
-    g_autoptr(Error) error = NULL;
-    const Action *action = words[0] ? action_find(words, &error) : NULL;
-    if (error) {
-        console_notice(console, STYLE_DANGER, "%s", error->message);
-        return;
+static Page *render_family(void *data, int width) {
+    const GPtrArray *family = data;
+    Page *page = page_new(width);
+    for (guint i = 0; i < family->len; i++) {
+        const Action *action = family->pdata[i];
+        g_autofree char *usage = action_usage(action);
+        page_add(page, line_of(STYLE_ACCENT, usage));
+        page_hang(page, label(STYLE_PLAIN, NULL, 4), line_of(STYLE_PLAIN, action->summary));
     }
-    console->dialog = dialog_new(&(DialogOptions){
-        .kind = DIALOG_READ,
-        .title = line_of(STYLE_STRONG, action ? action->name : "Help"),
-        .render = action ? render_action : render_help,
-        .data = action ? (void *)action : console,
-    });
+    return page;
+}
+
+static void show(Console *console, const char *title, DialogOptions options) {
+    options.kind = DIALOG_READ;
+    options.title = line_of(STYLE_STRONG, title);
+    console->dialog = dialog_new(&options);
+}
+
+static void explain(Console *console, const char *const *words) {
+    g_autoptr(Error) error = NULL;
+    g_autoptr(GPtrArray) family = actions_under(words[0]);
+    const Action *action = action_find(words, &error);
+    const Control *control = control_named(words[0]);
+    if (action) {
+        show(console, action->name,
+             (DialogOptions){.render = render_action, .data = (void *)action});
+    } else if (family->len > 0 && !words[1]) {
+        show(console, words[0],
+             (DialogOptions){.render = render_family,
+                             .data = g_steal_pointer(&family),
+                             .destroy = (GDestroyNotify)g_ptr_array_unref});
+    } else if (control) {
+        g_autofree char *usage = control_usage(control);
+        console_notice(console, STYLE_PLAIN, "%s: %s", usage, control->help);
+    } else {
+        console_notice(console, STYLE_DANGER, "%s", error->message);
+    }
+}
+
+void help_open(Console *console, const char *const *words) {
+    if (words[0])
+        explain(console, words);
+    else
+        show(console, "Help", (DialogOptions){.render = render_help, .data = console});
 }

@@ -8,7 +8,7 @@
 
 struct Job {
     Changes *changes; // what it would apply, kept in case it cannot; may be NULL
-    bool was_staged;
+    bool was_staged, put_off;
     bool leads_to_dialog;
     char *progress; // may be NULL
 };
@@ -42,7 +42,8 @@ void jobs_run(Console *console, const char *const *words) {
     if (previews && !may_change(console))
         return;
     Job *job = job_start(console, changes_new());
-    if (!action_stage(&console->frontend, words, job->changes, NULL))
+    g_autoptr(Error) unstageable = NULL;
+    if (!action_stage(&console->frontend, words, job->changes, &unstageable))
         g_clear_pointer(&job->changes, changes_free);
     job->leads_to_dialog = previews;
     action_run(&console->frontend, words, job);
@@ -138,7 +139,7 @@ static void show_view(Frontend *frontend, Invocation *invocation, const ViewClas
                       const char *subject, const char *filter) {
     Console *console = (Console *)frontend;
     if (may_interrupt(console, invocation_tag(invocation)))
-        navigate_open(console, view, subject, filter);
+        navigate_jump(console, view, subject, filter);
     invocation_finish(invocation, NULL);
 }
 
@@ -174,7 +175,8 @@ static void confirm(Frontend *frontend, Invocation *invocation, const Preview *p
     Job *job = invocation_tag(invocation);
     job->leads_to_dialog = false;
     if (may_interrupt(console, job))
-        confirm_preview(console, invocation, preview);
+        confirm_preview(console, invocation, preview,
+                        job->changes && !job->was_staged ? &job->put_off : NULL);
     else
         invocation_answer(invocation, false);
 }
@@ -196,20 +198,26 @@ static void restage(Console *console, Job *job) {
 
 static void report_failure(Console *console, Job *job, const Error *error) {
     bool overtaken = job->changes && strcmp(error->code, "stale_token") == 0;
+    // What may have been applied is not staged again, or one more key could repeat it.
+    bool unknown = strcmp(error->code, "outcome_unknown") == 0;
     if (strcmp(error->code, "cancelled") == 0)
         console_notice(console, STYLE_PLAIN, "Cancelled; nothing changed.");
     else if (*error->message)
         console_notice(console, STYLE_DANGER, "%s", error->message);
     if (overtaken)
         console_offer(console, "confirm", "previews your change again");
-    if (overtaken || job->was_staged)
+    if (unknown)
+        console_offer(console, "view history", "opens the history");
+    if (overtaken || (job->was_staged && !unknown))
         restage(console, job);
 }
 
 static void done(Frontend *frontend, Invocation *invocation, const Error *error) {
     Console *console = (Console *)frontend;
     Job *job = invocation_tag(invocation);
-    if (error)
+    if (job->put_off)
+        jobs_stage(console, job->changes);
+    else if (error)
         report_failure(console, job, error);
     if (console->awaited == job)
         console->awaited = NULL;

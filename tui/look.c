@@ -6,7 +6,7 @@ const char *const part_names[PART_COUNT + 1] = {
     [STYLE_PLAIN] = "plain",     [STYLE_DIM] = "dim",       [STYLE_STRONG] = "strong",
     [STYLE_HEADING] = "heading", [STYLE_ACCENT] = "accent", [STYLE_GOOD] = "good",
     [STYLE_WARNING] = "warning", [STYLE_DANGER] = "danger", [PART_SELECTED] = "selected",
-    [PART_TAB] = "tab",          [PART_BORDER] = "border",
+    [PART_TAB] = "tab",          [PART_STAGED] = "staged",  [PART_BORDER] = "border",
 };
 
 // In the terminal's order, from COLOUR_DEFAULT.

@@ -8,6 +8,7 @@
 typedef enum {
     PART_SELECTED = STYLE_COUNT,
     PART_TAB,
+    PART_STAGED,
     PART_BORDER,
     PART_COUNT,
 } Part;

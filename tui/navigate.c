@@ -75,6 +75,17 @@ void navigate_open(Console *console, const ViewClass *class, const char *subject
     navigate_push(console, open_pane(console, class, subject, filter));
 }
 
+void navigate_jump(Console *console, const ViewClass *class, const char *subject,
+                   const char *filter) {
+    guint depth = 0;
+    while (depth < console->stack->len && !((const Pane *)console->stack->pdata[depth])->named)
+        depth++;
+    if (!subject)
+        close_stack_above(console, depth);
+    navigate_open(console, class, subject, filter);
+    navigate_pane(console)->named = !subject;
+}
+
 bool navigate_pop(Console *console) {
     if (console->stack->len == 0)
         return false;

@@ -13,6 +13,7 @@ typedef struct {
     int cursor;
     bool rewinding; // the cursor stays on the first row until the oldest have arrived
     bool in_details;
+    bool named; // opened by its name or key, not from a row
     Scroll rows, details;
 
     // From the last frame.
@@ -35,7 +36,7 @@ void pane_move(Pane *pane, Motion motion);
 void pane_focus_details(Pane *pane, bool focus);
 void pane_mouse(Pane *pane, const InputEvent *event);
 
-// `usual_height` is the area's height without passing messages, which take their room from the
-// details so that the rows hold still. `details_key` names the key that moves the focus, or is
-// NULL.
+// Settle the pane first. `usual_height` is the area's height without passing messages, which take
+// their room from the details so that the rows hold still. `details_key` names the key that moves
+// the focus, or is NULL.
 void pane_draw(Pane *pane, Rect area, int usual_height, const char *details_key);

@@ -133,7 +133,6 @@ static void draw_without_details(Pane *pane, Rect area) {
 
 void pane_draw(Pane *pane, Rect area, int usual_height, const char *details_key) {
     pane->header_area = pane->rows_area = pane->details_area = (Rect){0};
-    pane_settle(pane);
     if (!pane->selected)
         draw_without_details(pane, area);
     else if (area.width >= SIDE_BY_SIDE_WIDTH)

@@ -199,7 +199,8 @@ static void detail(View *view, const void *item, Page *page) {
     if (!view_shows_zebflow(view))
         write_consent(bundle, page);
     page_field_text(page, "About", STYLE_DIM, or_else(bundle->description, bundle->title));
-    write_examples(bundle, page);
+    if (whole)
+        write_examples(whole, page);
 }
 
 static void empty(G_GNUC_UNUSED View *view, Page *page) {

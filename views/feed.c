@@ -179,10 +179,8 @@ static Feed *feed_of(const View *view) {
     return view->class->shape == VIEW_FEED ? view->state : NULL;
 }
 
-void view_show_rows(View *view, int first, int count) {
-    const Feed *feed = feed_of(view);
-    if (!feed || view->main->busy || view->main->rest || view_error(view) || !view_count(view))
-        return;
+void feed_shown(View *view, int first, int count) {
+    const Feed *feed = view->state;
     if (feed->has_older && first < (feed->paused_at ? MARGIN_ROWS : 1) &&
         count < WINDOW_ROWS - PAGE_ROWS - MARGIN_ROWS)
         fetch(view, FETCH_OLDER);

@@ -29,4 +29,5 @@ void feed_ask(Source *source);
 void feed_arrived(Source *source);
 void feed_refresh(View *view);
 void feed_refilter(View *view);
+void feed_shown(View *view, int first, int count);
 void feed_notify(View *view, Topic topic);

@@ -1,5 +1,6 @@
 #include "views/format.h"
 
+#include <string.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -64,6 +65,19 @@ void add_date_and_time(Line *line, Style style, int64_t time) {
     line_add(line, style, out.text);
 }
 
+void add_summary(Line *line, Style style, const char *summary) {
+    static const char UNTIL[] = ", until ";
+    const char *ending = g_strrstr(summary, UNTIL);
+    int64_t deadline;
+    if (!ending || !timestamp_parse(ending + strlen(UNTIL), &deadline, NULL)) {
+        line_add(line, style, summary);
+        return;
+    }
+    line_addf(line, style, "%.*s", (int)(ending - summary), summary);
+    line_add(line, STYLE_ACCENT, "  until ");
+    add_time(line, STYLE_ACCENT, deadline);
+}
+
 static int64_t redraw_time;
 
 int64_t view_take_redraw_time(void) {
@@ -114,15 +128,12 @@ void add_chart_row(Line *line, Counts counts, int64_t peak, int row, int height)
 
 void add_sparkline(Line *line, Counts counts, int width) {
     size_t bars = MIN(counts.count, (size_t)width);
-    g_autofree int64_t *sums = g_new0(int64_t, bars);
+    Counts latest = {counts.items + counts.count - bars, bars};
     int64_t peak = 0;
-    for (size_t i = 0; i < counts.count; i++) {
-        int64_t *sum = &sums[i * bars / counts.count];
-        *sum += counts.items[i];
-        peak = MAX(peak, *sum);
-    }
+    for (size_t i = 0; i < bars; i++)
+        peak = MAX(peak, latest.items[i]);
     if (peak > 0)
-        add_chart_row(line, (Counts){sums, bars}, peak, 0, 1);
+        add_chart_row(line, latest, peak, 0, 1);
 }
 
 static const struct {

@@ -25,11 +25,13 @@ void add_digest(Line *line, const char *digest);
 void add_time(Line *line, Style style, int64_t time);
 // "2027-01-02 14:03:27", in local time.
 void add_date_and_time(Line *line, Style style, int64_t time);
+// The engine's summary of a change, with the deadline that may end it in local time.
+void add_summary(Line *line, Style style, const char *summary);
 // "3s ago" and "9m41s left". Both set the redraw time.
 void add_age(Line *line, Style style, int64_t time);
 void add_countdown(Line *line, int64_t deadline);
 
-// `width` bars, each the sum of its share of the counts; nothing if they are all zero.
+// A bar for each of the last `width` counts; nothing if they are all zero.
 void add_sparkline(Line *line, Counts counts, int width);
 // Row `row` (0 is the top) of a chart `height` rows high, whose highest bar is `peak`.
 void add_chart_row(Line *line, Counts counts, int64_t peak, int row, int height);

@@ -34,13 +34,21 @@ static bool is_open(const Gap *gap) {
     return gap->state == GAP_OPEN && !gap->standing;
 }
 
-// What is open comes first; otherwise the engine's order holds.
+// What is open comes first, and what no setting changes comes last.
+static int urgency(const Gap *gap) {
+    return is_open(gap) ? 0 : gap->state == GAP_CLOSED ? 1 : 2;
+}
+
+static int compare_urgency(const void *left, const void *right) {
+    return urgency(*(const Gap *const *)left) - urgency(*(const Gap *const *)right);
+}
+
 static void arrived(Source *source) {
     const GapList *gaps = source->reply;
     GPtrArray *items = g_ptr_array_new();
-    int open = 0;
     for (size_t i = 0; i < gaps->count; i++)
-        g_ptr_array_insert(items, is_open(&gaps->items[i]) ? open++ : -1, (void *)&gaps->items[i]);
+        g_ptr_array_add(items, (void *)&gaps->items[i]);
+    g_ptr_array_sort(items, compare_urgency);
     view_set_items(source->view, items);
 }
 
@@ -65,7 +73,7 @@ static void cells(G_GNUC_UNUSED View *view, const void *item, Cells *row) {
     const Gap *gap = item;
     bool applies = gap->state == GAP_OPEN;
     add_state(row->cell[STATE], gap);
-    row->rank[STATE] = is_open(gap) ? 0 : 1 + gap->state;
+    row->rank[STATE] = urgency(gap);
     line_add(row->cell[ID], is_open(gap) ? STYLE_STRONG : STYLE_PLAIN, gap->id);
     line_add(row->cell[SEVERITY], is_open(gap) ? STYLE_WARNING : STYLE_DIM,
              applies ? gap->severity : NULL);
@@ -131,7 +139,7 @@ static void status(View *view, Line *line) {
     for (guint i = 0; i < view->items->len; i++) {
         const Gap *gap = view->items->pdata[i];
         open += is_open(gap);
-        closed += gap->state == GAP_CLOSED && !gap->standing;
+        closed += gap->state == GAP_CLOSED;
         held += gap->probe && gap->probe->result == PROBE_HELD;
         breached += gap->probe && gap->probe->result == PROBE_BREACHED;
     }

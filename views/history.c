@@ -3,9 +3,9 @@
 
 #include "views/ops.h"
 
-enum { PAGE_ROWS = 1000 };
+enum { PAGE_ROWS = 1000, MARGIN_ROWS = 50, CATCH_UP_MS = 250 };
 
-// Older pages are kept as the operator asks for them.
+// Older pages are added as the operator scrolls down to them.
 typedef struct {
     GPtrArray *pages; // of HistoryList, newest first
     int64_t before;   // of the call in flight; zero for the newest
@@ -71,23 +71,33 @@ static void cells(G_GNUC_UNUSED View *view, const void *item, Cells *row) {
     add_time(row->cell[WHEN], STYLE_DIM, entry->time);
     line_addf(row->cell[REVISION], STYLE_DIM, "%" PRId64, entry->revision);
     line_add(row->cell[ACTOR], STYLE_STRONG, entry->actor);
-    line_add(row->cell[CHANGE], STYLE_PLAIN, entry->summary);
+    add_summary(row->cell[CHANGE], STYLE_PLAIN, entry->summary);
     row->rank[WHEN] = row->rank[REVISION] = (double)entry->seq;
 }
 
 static void detail(G_GNUC_UNUSED View *view, const void *item, Page *page) {
     const HistoryEntry *entry = item;
-    Line *title = line_new(), *when = line_new();
+    Line *title = line_new(), *what = line_new(), *when = line_new();
     line_addf(title, STYLE_STRONG, "Revision %" PRId64 " of %s", entry->revision, entry->project);
     page_title(page, title);
-    page_addf(page, STYLE_PLAIN, "%s", entry->summary);
+    add_summary(what, STYLE_PLAIN, entry->summary);
+    page_add(page, what);
     page_field_text(page, "By", STYLE_PLAIN, entry->actor);
     add_date_and_time(when, STYLE_PLAIN, entry->time);
     page_field(page, "When", when);
     page_field_text(page, "Kind", STYLE_DIM, entry->op);
 }
 
-static void empty(G_GNUC_UNUSED View *view, Page *page) {
+// A narrowing is in force, and announced, a moment before its record is written.
+static void catch_up(View *view) {
+    const HistoryEntry *newest = view->items->len ? view->items->pdata[0] : NULL;
+    const Summary *summary = view_summary(view);
+    if (summary && !view_shows_zebflow(view) && summary->revision > (newest ? newest->revision : 0))
+        source_expire(view->main, CATCH_UP_MS);
+}
+
+static void empty(View *view, Page *page) {
+    catch_up(view);
     page_addf(page, STYLE_STRONG, "Nothing has been changed in this project.");
     page_addf(page, STYLE_PLAIN, "Every install, grant, patch and expiry will be listed here.");
 }
@@ -102,17 +112,16 @@ static void footer(View *view, Page *page) {
         page_addf(page, STYLE_DIM, "These are the newest; `cordon ledger export` holds them all.");
 }
 
-static Outcome load_older(View *view, G_GNUC_UNUSED const void *item) {
-    if (!has_older(view))
-        return outcome_notice("That is the whole history.");
-    ((History *)view->state)->wants_older = true;
-    source_restart(view->main);
-    return (Outcome){0};
+static void shown(View *view, int first, int count) {
+    catch_up(view);
+    if (has_older(view) && first + count > view_count(view) - MARGIN_ROWS) {
+        ((History *)view->state)->wants_older = true;
+        source_fetch(view->main);
+    }
 }
 
 static const Verb verbs[] = {
     UNDO_VERB("undo latest"),
-    {"add", NULL, "Load older changes", load_older, .without_row = true},
     {0},
 };
 
@@ -128,6 +137,7 @@ static const ViewOps ops = {
     .empty = empty,
     .status = status,
     .footer = footer,
+    .shown = shown,
     .noun = "change",
 };
 

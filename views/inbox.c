@@ -63,9 +63,10 @@ static void detail(View *view, const void *item, Page *page) {
 
 static void empty(View *view, Page *page) {
     page_addf(page, STYLE_STRONG, "No package is waiting for a review.");
-    page_suggest(page, "Drop a bundle's folder or a hub package into",
-                 ((const Inbox *)view->main->reply)->folder);
-    page_suggest(page, "Or review one where it is", "review PATH");
+    const char *folder = ((const Inbox *)view->main->reply)->folder;
+    if (*folder)
+        page_suggest(page, "Drop a bundle's folder or a hub package into", folder);
+    page_suggest(page, "Review one wherever it is", "review PATH");
 }
 
 static Outcome review_other(G_GNUC_UNUSED View *view, G_GNUC_UNUSED const void *item) {

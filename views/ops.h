@@ -29,6 +29,8 @@ struct ViewOps {
     void (*status)(View *view, Line *line);
     const char *noun; // what a row is, for the status line: "bundle"
 
+    // For a view that pages: these rows are on screen, and its main source is idle.
+    void (*shown)(View *view, int first, int count);
     // For a view that the engine filters: starts afresh under `view->filter`.
     void (*refilter)(View *view);
     // For a view with several sources: these take the place of restarting and telling the main one.
@@ -95,6 +97,7 @@ Outcome outcome_open(const ViewClass *view, const char *subject, const char *fil
 #define OUTCOME_PROMPT_FOR(...) outcome_prompt((const char *const[]){__VA_ARGS__, NULL})
 Outcome outcome_prompt(const char *const *words);
 Outcome outcome_apply(const Change *change);
+Outcome outcome_propose(const Change *change);
 Outcome outcome_stage(const Change *change);
 Outcome outcome_stage_all(ChangeList changes);
 // At least one change: for ten minutes, or for longer each time that they are staged again.

@@ -33,21 +33,27 @@ Outcome outcome_prompt(const char *const *words) {
     return (Outcome){OUTCOME_PROMPT, .text = g_strconcat(command, " ", NULL)};
 }
 
-Outcome outcome_stage_all(ChangeList changes) {
-    Outcome outcome = {OUTCOME_STAGE, .changes = changes_new()};
+static Outcome outcome_with(OutcomeKind kind, ChangeList changes) {
+    Outcome outcome = {kind, .changes = changes_new()};
     for (size_t i = 0; i < changes.count; i++)
         changes_add(outcome.changes, &changes.items[i]);
     return outcome;
 }
 
+Outcome outcome_stage_all(ChangeList changes) {
+    return outcome_with(OUTCOME_STAGE, changes);
+}
+
 Outcome outcome_stage(const Change *change) {
-    return outcome_stage_all((ChangeList){change, 1});
+    return outcome_with(OUTCOME_STAGE, (ChangeList){change, 1});
+}
+
+Outcome outcome_propose(const Change *change) {
+    return outcome_with(OUTCOME_PROPOSE, (ChangeList){change, 1});
 }
 
 Outcome outcome_apply(const Change *change) {
-    Outcome outcome = outcome_stage(change);
-    outcome.kind = OUTCOME_APPLY;
-    return outcome;
+    return outcome_with(OUTCOME_APPLY, (ChangeList){change, 1});
 }
 
 Outcome undo_latest(G_GNUC_UNUSED View *view, G_GNUC_UNUSED const void *item) {

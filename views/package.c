@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "views/bundle.h"
+#include "views/render.h"
 #include "views/review.h"
 
 typedef struct {
@@ -36,6 +37,11 @@ static void arrived(Source *source) {
 static void write_review(View *view, Page *page) {
     page->width = MIN(page->width, PROSE_WIDTH);
     review_write(view->main->reply, REVIEW_IN_FULL, page);
+}
+
+const char *review_view_digest(const View *view) {
+    const Review *review = view->class == &review_view ? view->main->reply : NULL;
+    return review ? review->digest : NULL;
 }
 
 static bool is_installed(View *view) {

@@ -59,25 +59,25 @@ static bool lasts_until_undone(const PreviewLine *change) {
            is_op(change, CHANGE_PATCH_SET);
 }
 
-static void write_change(const Preview *preview, const PreviewLine *change, Page *page) {
-    Line *line = line_new();
-    if (g_str_has_prefix(change->op, "patch_") && *change->subject) {
-        line_addf(line, STYLE_STRONG, "%s  ", change->subject);
-        line_addf(line, STYLE_PLAIN, "%s %s ", or_else(change->before, "(none)"), glyphs()->arrow);
-        line_add(line, preview->widens ? STYLE_WARNING : STYLE_STRONG,
-                 or_else(change->after, "(none)"));
-    } else {
-        // The deadline follows in local time.
-        const char *deadline = change->until ? g_strrstr(change->summary, ", until ") : NULL;
-        line_addf(line, STYLE_STRONG, "%.*s",
-                  deadline ? (int)(deadline - change->summary) : G_MAXINT, change->summary);
-    }
+static void add_key_change(Line *line, const Preview *preview, const PreviewLine *change) {
+    line_addf(line, STYLE_STRONG, "%s  ", change->subject);
+    line_addf(line, STYLE_PLAIN, "%s %s ", or_else(change->before, "(none)"), glyphs()->arrow);
+    line_add(line, preview->widens ? STYLE_WARNING : STYLE_STRONG,
+             or_else(change->after, "(none)"));
     if (change->until) {
         line_add(line, STYLE_ACCENT, "  until ");
         add_time(line, STYLE_ACCENT, change->until);
-    } else if (lasts_until_undone(change)) {
-        line_add(line, STYLE_DIM, "  until undone");
     }
+}
+
+static void write_change(const Preview *preview, const PreviewLine *change, Page *page) {
+    Line *line = line_new();
+    if (g_str_has_prefix(change->op, "patch_") && *change->subject)
+        add_key_change(line, preview, change);
+    else
+        add_summary(line, STYLE_STRONG, change->summary);
+    if (!change->until && lasts_until_undone(change))
+        line_add(line, STYLE_DIM, "  until undone");
     page_hang(page, line_of(STYLE_DIM, preview->changes.count > 1 ? glyphs()->bullet : ""), line);
 }
 
@@ -152,7 +152,7 @@ static void write_gaps(const Preview *preview, Page *page) {
 
 static void write_replay(const Preview *preview, const Replay *replay, Page *page) {
     if (replay->admitted == 0 && replay->refused == 0) {
-        if (preview->reviews.count == 0 || preview->reviews.items->upgrade)
+        if (preview->reviews.count == 0 && (preview->widens || preview->stops.count > 0))
             page_field_text(page, "Replay", STYLE_DIM,
                             "no recorded call would have gone differently");
         return;
@@ -182,11 +182,14 @@ static void write_replay(const Preview *preview, const Replay *replay, Page *pag
         page_field(page, NULL, more_line(replay->hosts.count - MOST_REPLAYED_HOSTS));
 }
 
-Page *preview_page(const Preview *preview, const Replay *replay, int width) {
+Page *preview_page(const Preview *preview, const Replay *replay, const char *digest_read,
+                   int width) {
     Page *page = page_new(width);
     replay = replay ? replay : preview->replay;
     for (size_t i = 0; i < preview->reviews.count; i++) {
-        review_write(&preview->reviews.items[i], REVIEW_FOR_CONSENT, page);
+        const Review *review = &preview->reviews.items[i];
+        bool read = g_strcmp0(review->digest, digest_read) == 0;
+        review_write(review, read ? REVIEW_RECAP : REVIEW_FOR_CONSENT, page);
         page_gap(page);
     }
     if (preview->changes.count == 0) {

@@ -170,6 +170,10 @@ Outcome refusal_open_bundle(G_GNUC_UNUSED View *view, const void *item) {
 }
 
 Outcome refusal_export(View *view, G_GNUC_UNUSED const void *item) {
-    return view->filter ? OUTCOME_PROMPT_FOR("export", "--filter", view->filter)
-                        : OUTCOME_PROMPT_FOR("export");
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autofree char *file = g_date_time_format(now, "refusals-%Y%m%d-%H%M%S.jsonl");
+    Outcome outcome = view->filter ? OUTCOME_PROMPT_FOR("export", "--filter", view->filter, file)
+                                   : OUTCOME_PROMPT_FOR("export", file);
+    g_strchomp(outcome.text);
+    return outcome;
 }

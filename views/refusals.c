@@ -119,6 +119,7 @@ static const ViewOps ops = {
     .refresh = feed_refresh,
     .refilter = feed_refilter,
     .notify = feed_notify,
+    .shown = feed_shown,
     .columns = columns,
     .id = id,
     .cells = cells,

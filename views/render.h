@@ -2,12 +2,16 @@
 #pragma once
 
 #include "client/model.h"
-#include "views/page.h"
+#include "views/view.h"
 
 // The question that a confirmation asks: "Widen the sandbox of project shop?"
 Line *preview_title(const Preview *preview);
-// The diff and its consequences, with the review of each install. `replay` may be NULL.
-Page *preview_page(const Preview *preview, const Replay *replay, int width);
+// The diff and its consequences, with the review of each install. That review is cut to its
+// findings where `digest_read` names it. `replay` and `digest_read` may be NULL.
+Page *preview_page(const Preview *preview, const Replay *replay, const char *digest_read,
+                   int width);
+// The digest whose whole review this view shows, or NULL.
+const char *review_view_digest(const View *view);
 
 // The whole review, verdict first.
 Page *review_page(const Review *review, int width);

@@ -47,7 +47,7 @@ static void write_difference(const Difference *difference, Page *page) {
     page_hang(page, prefix, line_of(style, difference->value));
 }
 
-static void write_upgrade(const Review *review, Page *page) {
+static void write_upgrade(const Review *review, ReviewDepth depth, Page *page) {
     const Upgrade *upgrade = review->upgrade;
     Line *heading = line_new();
     line_addf(heading, STYLE_HEADING, "Since %s: ", upgrade->from_version);
@@ -58,24 +58,19 @@ static void write_upgrade(const Review *review, Page *page) {
     if (strcmp(upgrade->from_version, review->version) == 0)
         page_addf(page, STYLE_WARNING, "The version is the same, but the bytes are not.");
     for (size_t i = 0; i < upgrade->changes.count; i++)
-        write_difference(&upgrade->changes.items[i], page);
-    page_field_joined(page, "Grants kept", STYLE_ACCENT, upgrade->grants_kept);
+        if (depth != REVIEW_RECAP || upgrade->changes.items[i].change == DIFFERENCE_ADDED)
+            write_difference(&upgrade->changes.items[i], page);
+    if (depth != REVIEW_RECAP)
+        page_field_joined(page, "Grants kept", STYLE_ACCENT, upgrade->grants_kept);
     page_field_joined(page, "Grants lost", STYLE_WARNING, upgrade->grants_dropped);
 }
 
+// What is odd about a host stands under "Unusual".
 static void write_hosts(const Review *review, Page *page) {
     if (review->hosts.count > 0)
         page_field_joined(page, "Hosts", STYLE_STRONG, review->hosts);
     else
         page_field_text(page, "Hosts", STYLE_DIM, "none declared");
-    for (size_t i = 0; i < review->host_notes.count; i++) {
-        const HostNote *note = &review->host_notes.items[i];
-        Line *line = line_of(STYLE_WARNING, note->host);
-        if (*note->unicode)
-            line_addf(line, STYLE_WARNING, " (reads as %s)", note->unicode);
-        line_addf(line, STYLE_WARNING, ": %s", note->note);
-        page_field(page, NULL, line);
-    }
 }
 
 static void write_credentials(const Review *review, Page *page) {
@@ -178,16 +173,37 @@ static void write_package(const Review *review, ReviewDepth depth, Page *page) {
     page_add(page, line_of(STYLE_DIM, review->digest));
 }
 
+// The sentence under "Unusual" names only the first few.
+static bool unusual_names_every_url(const Review *review) {
+    const Strings urls = review->undeclared_urls;
+    for (size_t i = 0; i < review->unusual.count; i++) {
+        size_t named = 0;
+        while (named < urls.count && strstr(review->unusual.items[i], urls.items[named]))
+            named++;
+        if (named == urls.count)
+            return true;
+    }
+    return false;
+}
+
+static void write_cautions(const Review *review, Page *page) {
+    write_section(page, "In Zebflow, installing it also does this", STYLE_WARNING, review->effects);
+    write_section(page, "Not reviewed", STYLE_WARNING, review->not_reviewed);
+}
+
 void review_write(const Review *review, ReviewDepth depth, Page *page) {
-    write_title(review, page);
+    if (depth != REVIEW_RECAP)
+        write_title(review, page);
     review_write_verdict(review, page);
     if (review->upgrade)
-        write_upgrade(review, page);
+        write_upgrade(review, depth, page);
+    write_cautions(review, page);
+    if (depth == REVIEW_RECAP)
+        return;
     write_reach(review, page);
-    write_section(page, "URLs in it whose hosts it did not declare", STYLE_WARNING,
-                  review->undeclared_urls);
-    write_section(page, "Installing it also does this", STYLE_WARNING, review->effects);
-    write_section(page, "Not reviewed", STYLE_WARNING, review->not_reviewed);
+    if (!unusual_names_every_url(review))
+        write_section(page, "URLs in it whose hosts it did not declare", STYLE_WARNING,
+                      review->undeclared_urls);
     write_section(page, "Warnings", STYLE_WARNING, review->warnings);
     write_capabilities(review, depth, page);
     if (depth == REVIEW_IN_FULL)

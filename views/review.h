@@ -4,6 +4,7 @@
 #include "views/ops.h"
 
 typedef enum {
+    REVIEW_RECAP,       // only the findings, for an operator who has the whole review open
     REVIEW_FOR_CONSENT, // every finding, but only the first reason for each capability
     REVIEW_IN_FULL,
 } ReviewDepth;

@@ -6,13 +6,13 @@
 enum { KEY, DEFAULT, PLATFORM, PROJECT, EFFECTIVE };
 
 static const Column columns[] = {
-    [KEY] = {"KEY", CELL_DOTTED, .min_width = 28}, [DEFAULT] = {"DEFAULT", .min_width = 9},
-    [PLATFORM] = {"PLATFORM", .min_width = 8},     [PROJECT] = {"PROJECT", .min_width = 9},
-    [EFFECTIVE] = {"EFFECTIVE", .min_width = 15},  {0},
+    [KEY] = {"KEY", CELL_DOTTED, .min_width = 31}, [DEFAULT] = {"DEFAULT", .min_width = 7},
+    [PLATFORM] = {"PLATFORM", .min_width = 8},     [PROJECT] = {"PROJECT", .min_width = 7},
+    [EFFECTIVE] = {"EFFECTIVE", .min_width = 16},  {0},
 };
 
 // A list may be long, and the details show all of it.
-enum { WIDEST_VALUE = 15 };
+enum { WIDEST_VALUE = 16, NARROWEST_VALUE = 4 };
 
 static void arrived(Source *source) {
     VIEW_SET_LIST(source->view, ((const Patch *)source->reply)->keys);
@@ -67,9 +67,12 @@ static void cells(View *view, const void *item, Cells *row) {
     add_value(row->cell[PLATFORM], STYLE_PLAIN, key->platform);
     add_project_value(row->cell[PROJECT], view, key);
     add_value(row->cell[EFFECTIVE], effective_style(key), key->effective);
+    g_autoptr(Line) note = line_new();
+    add_note(note, key);
     for (int column = DEFAULT; column <= EFFECTIVE && !view->printed; column++)
-        line_clip(row->cell[column], WIDEST_VALUE);
-    add_note(row->cell[EFFECTIVE], key);
+        line_clip(row->cell[column],
+                  MAX(WIDEST_VALUE - (column == EFFECTIVE ? note->width : 0), NARROWEST_VALUE));
+    line_append(row->cell[EFFECTIVE], note);
     row->rank[PLATFORM] = !key->platform;
     row->rank[PROJECT] = !key->project;
     row->rank[EFFECTIVE] = !key->widened;
@@ -141,7 +144,7 @@ static Outcome toggle(View *view, const void *item) {
     if (key->type != KEY_BOOL)
         return edit(view, key);
     Change change = opposite(key);
-    return outcome_stage(&change);
+    return outcome_propose(&change);
 }
 
 static Outcome toggle_for_a_time(View *view, const void *item) {
@@ -155,7 +158,7 @@ static Outcome toggle_for_a_time(View *view, const void *item) {
 
 static Outcome unset(G_GNUC_UNUSED View *view, const void *item) {
     const PatchKey *key = item;
-    return key->project ? outcome_stage(&(Change){CHANGE_PATCH_UNSET, .key = key->key})
+    return key->project ? outcome_propose(&(Change){CHANGE_PATCH_UNSET, .key = key->key})
                         : outcome_notice("This project does not set %s.", key->key);
 }
 
@@ -175,10 +178,11 @@ static Outcome export_patch(View *view, G_GNUC_UNUSED const void *item) {
 }
 
 static const Verb verbs[] = {
-    {"toggle", "toggle", "Stage the opposite value, or take that back", toggle, .changes = true},
+    {"toggle", "toggle", "Preview the opposite value; stage it, if others are staged", toggle,
+     .changes = true, .drafts = true},
     {"open", "edit", "Edit the value", edit, .changes = true},
-    {"remove", "inherit", "Stage unsetting it, so that it inherits", unset, .changes = true},
-    {"fix-for", NULL, "Toggle it for ten minutes; again for longer", toggle_for_a_time,
+    {"remove", "inherit", "Unset it, so that it inherits", unset, .changes = true},
+    {"fix-for", NULL, "Stage the opposite for ten minutes; again for longer", toggle_for_a_time,
      .changes = true},
     {"export", "export", "Export the patch, with the values that are staged", export_patch,
      .without_row = true},

@@ -6,7 +6,7 @@ enum { NAME, KIND, EVERY };
 
 static const Column columns[] = {
     [NAME] = {"SCHEDULE", .min_width = 16},
-    [KIND] = {"RUNS", CELL_DOTTED, .min_width = 24},
+    [KIND] = {"RUNS", CELL_DOTTED, .min_width = 24, .optional = 1},
     [EVERY] = {"EVERY"},
     {0},
 };
@@ -22,7 +22,8 @@ static char *id(const void *item) {
 static void cells(G_GNUC_UNUSED View *view, const void *item, Cells *row) {
     const Schedule *schedule = item;
     line_add(row->cell[NAME], STYLE_STRONG, schedule->name);
-    line_add(row->cell[KIND], STYLE_PLAIN, schedule->kind);
+    if (!g_str_equal(schedule->kind, schedule->name))
+        line_add(row->cell[KIND], STYLE_PLAIN, schedule->kind);
     line_add(row->cell[EVERY], STYLE_PLAIN, schedule->every);
     int64_t every;
     if (duration_parse(schedule->every, &every, NULL))

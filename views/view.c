@@ -181,6 +181,12 @@ void view_keep_moving(View *view, Counts spark) {
             source_expire(view->main, MS_PER_MINUTE);
 }
 
+void view_show_rows(View *view, int first, int count) {
+    bool idle = !view->main->busy && !view->main->rest && !view_error(view);
+    if (view->ops->shown && idle && view_count(view) > 0)
+        view->ops->shown(view, first, count);
+}
+
 bool view_is_loading(const View *view) {
     for (guint i = 0; i < view->sources->len; i++)
         if (((const Source *)view->sources->pdata[i])->awaited)

@@ -17,6 +17,7 @@ typedef enum {
     OUTCOME_PUSH,    // show `child`, which is open already, on top of this view; steal it
     OUTCOME_APPLY,   // preview `changes` now, ask, and apply
     OUTCOME_STAGE,   // add `changes` to the staged ones, and show `text` if there is any
+    OUTCOME_PROPOSE, // stage `changes` if others are staged or none can be applied; else apply
     OUTCOME_UNSTAGE, // drop the staged change at `index`
     OUTCOME_PROMPT,  // open the command prompt with `text` typed
     OUTCOME_PROJECT, // switch to the project `subject`
@@ -44,7 +45,8 @@ typedef struct {
     const char *help;
     Outcome (*run)(View *view, const void *item); // call it through view_run()
     bool changes;                                 // it leads to a change of policy
-    bool without_row;                             // it works with nothing selected
+    bool drafts;      // its change is worth staging even where it cannot be applied
+    bool without_row; // it works with nothing selected
 } Verb;
 
 typedef enum {
@@ -136,8 +138,10 @@ void view_sort(View *view, int step);
 // Sorts by the column at this cell of the header, or reverses it.
 void view_sort_at(View *view, int cell);
 
-// For feeds; other views ignore these. The rows on screen, so that their neighbours are paged in.
+// The rows on screen, so that their neighbours are paged in.
 void view_show_rows(View *view, int first, int count);
+
+// For feeds; other views ignore these.
 // While it follows, keep the cursor on the last row. Pausing holds the rows still and counts new
 // ones; following again jumps to the newest.
 void view_follow(View *view, bool follow);

@@ -32,6 +32,16 @@ static const char *state_name(const Installed *installed) {
     return installed_suspended(installed) ? "suspended" : "active";
 }
 
+// The reply about one bundle replaces these with the whole nodes.
+static json_t *node_kinds(const Package *package) {
+    json_t *nodes = json_array();
+    for (guint i = 0; package && package->nodes && i < package->nodes->len; i++)
+        json_array_append_new(
+            nodes,
+            json_pack("{s:s}", "kind", ((const BundleNode *)package->nodes->pdata[i])->kind));
+    return nodes;
+}
+
 static json_t *package_facts(const Package *package) {
     if (!package)
         return json_pack("{s:s, s:s, s:n, s:b, s:[]}", "type", "bundle", "title", "", "generation",
@@ -67,6 +77,7 @@ static json_t *bundle_json(Engine *engine, const Policy *policy, const Installed
     json_t *object = json_pack("{s:s, s:s, s:s}", "name", installed->name, "version",
                                installed->version, "digest", installed->digest);
     json_object_update_new(object, package_facts(installed->package));
+    json_object_set_new(object, "nodes", node_kinds(installed->package));
     json_object_update_new(object, operator_facts(installed));
     json_object_update_new(object, activity_facts(engine, policy, installed->name));
     return object;

@@ -20,7 +20,7 @@ static void widening_takes_the_typed_word_and_is_read_back(void **state) {
     g_autoptr(Screen) screen = screen_start_console(*state, NULL);
     screen_type(screen, "4/allowNet" PRESS_ENTER);
     scene_wait_for_selection(screen, "allowNet");
-    screen_type(screen, " c");
+    screen_type(screen, " ");
     screen_wait_for(screen, WIDEN_QUESTION);
     screen_type(screen, "y" PRESS_ENTER);
     screen_wait_for(screen, "That is not the word");

@@ -44,6 +44,16 @@ static void an_upgrade_is_reviewed_read_and_installed(void **state) {
     assert_json(check(engine, "crm", "metrics.test"), "{`verdict`:`allow`}");
 }
 
+static void installing_from_the_prompt_shows_the_review_in_the_question(void **state) {
+    const char *path = bundle_write(&(BundleSketch){"crm", .hosts = "a.test", .nodes = NODE_FETCH});
+    g_autofree char *command = g_strconcat("install ", path, NULL);
+    g_autoptr(Screen) screen = screen_start_console(*state, NULL);
+    screen_command(screen, command);
+    screen_wait_for_pattern(screen, "^│ Network +main > n1");
+    screen_confirm(screen, "crm");
+    scene_wait_for_selection(screen, "crm");
+}
+
 static void consent_is_to_the_bytes_that_were_on_the_screen(void **state) {
     TestEngine *engine = *state;
     const char *path = bundle_write(&(BundleSketch){"crm", .nodes = NODE_SCRIPT("return 1;")});
@@ -112,15 +122,16 @@ static void widening_the_sandbox_names_the_bundles_that_stop(void **state) {
     screen_type(screen, "4/allownet !hosts" PRESS_ENTER);
     screen_wait_for_pattern(screen, "> dangerZone\\.allowNet +off +- +- +off");
 
-    screen_type(screen, " c");
+    screen_type(screen, " ");
     screen_wait_for(screen, "Widen the sandbox of project default?");
     screen_wait_for_pattern(screen, "Stops +notify \\(1 run in the last day\\)");
     screen_wait_for_pattern(screen, "Gaps +sandbox-widened opens");
     screen_type(screen, PRESS_ESC);
     screen_wait_until_gone(screen, "Widen the sandbox");
     assert_exit(cordon(engine, "run x.notify.job.run"), 0);
+    assert_false(screen_shows(screen, "staged"));
 
-    screen_type(screen, "c");
+    screen_type(screen, " ");
     screen_confirm(screen, "allowNet");
     screen_wait_for_pattern(screen, "> dangerZone\\.allowNet +off +- +on +on +widened");
     assert_exit(cordon(engine, "run x.notify.job.run"), 3);
@@ -138,6 +149,7 @@ static void widening_the_sandbox_names_the_bundles_that_stop(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         job(an_upgrade_is_reviewed_read_and_installed),
+        job(installing_from_the_prompt_shows_the_review_in_the_question),
         job(consent_is_to_the_bytes_that_were_on_the_screen),
         job(the_noisiest_bundles_host_is_granted_for_ten_minutes_and_undone),
         job(a_refusal_appears_with_no_key_pressed),

@@ -127,6 +127,8 @@ static void a_toggle_shows_as_staged_and_can_be_taken_back(void **state) {
     screen_type(screen, "4/allowtimers" PRESS_ENTER);
     screen_wait_for(screen, "> dangerZone.allowTimers");
     screen_type(screen, " ");
+    screen_wait_for(screen, "Tab stages it for later");
+    screen_type(screen, PRESS_TAB);
     screen_wait_for_pattern(screen, "allowTimers +off +- +→ on +off");
     screen_type(screen, " ");
     screen_wait_until_gone(screen, "staged");
@@ -136,7 +138,7 @@ static void a_toggle_shows_as_staged_and_can_be_taken_back(void **state) {
     screen_confirm(screen, "allowTimers");
     screen_wait_for_pattern(screen, "allowTimers +off +- +on +on +(1h|59m\\d+s) left");
     screen_type(screen, " ");
-    screen_wait_for(screen, "patch unset dangerZone.allowTimers");
+    screen_wait_for(screen, "dangerZone.allowTimers  on (project) → off (default)");
 }
 
 static void probing_marks_each_boundary(void **state) {

@@ -99,7 +99,7 @@ static void a_table_clips_first_and_then_leaves_columns_out(G_GNUC_UNUSED void *
 
 static void one_refusal_shows_beside_a_million(G_GNUC_UNUSED void **state) {
     g_autoptr(Line) line = line_new();
-    add_sparkline(line, (Counts){(const int64_t[]){1, 0, 0, 0, 500000, 500000}, 6}, 3);
+    add_sparkline(line, (Counts){(const int64_t[]){7, 7, 1, 0, 1000000}, 5}, 3);
     assert_line(line, "▁·█");
 }
 

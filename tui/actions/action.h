@@ -54,6 +54,9 @@ extern const ActionGroup action_groups[];
 
 // The action that the first words name. The error suggests the nearest.
 const Action *action_find(const char *const *words, Error **error);
+// The command for a word that other tools use, where the nearest in spelling would mislead:
+// "uninstall" is not "install". NULL for any other word.
+const char *action_meant_by(const char *word);
 bool action_changes(const Action *action);
 bool action_previews(const Action *action);
 // "grant BUNDLE KIND VALUE [--for DURATION]"
@@ -99,6 +102,7 @@ struct Frontend {
 // read-only mode. Several may be under way at once. `tag` is for invocation_tag().
 void action_run(Frontend *frontend, const char *const *words, void *tag);
 // Adds the command's change to `changes`, and sends nothing. Fails for any other kind of command.
+// `error` must not be NULL.
 bool action_stage(Frontend *frontend, const char *const *words, Changes *changes, Error **error);
 // Previews a copy of the changes, asks, and applies.
 void action_apply(Frontend *frontend, const Changes *changes, void *tag);

@@ -171,8 +171,16 @@ static void offer_files(Search *search) {
     }
 }
 
-static void offer_runnables(Search *search) {
+static void offer_kinds(Search *search) {
+    const BundleList *bundles = reply_of(search, SOURCE_BUNDLES);
+    for (size_t i = 0; bundles && i < bundles->count; i++)
+        for (size_t j = 0; j < bundles->items[i].nodes.count; j++)
+            offer(search, bundles->items[i].nodes.items[j].kind);
     offer_pipelines(search);
+}
+
+static void offer_runnables(Search *search) {
+    offer_kinds(search);
     offer_files(search);
 }
 
@@ -269,6 +277,7 @@ static const struct {
     {"PATH", offer_files},
     {"FILE", offer_files},
     {"KIND|PIPELINE_FILE", offer_runnables},
+    {"KIND", offer_kinds, "schedule add"},
     {"KEY", offer_keys},
     {"VALUE", offer_key_values, "patch set"},
     {"VALUE", offer_refused_hosts, "grant"},

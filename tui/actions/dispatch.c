@@ -1,6 +1,7 @@
 // From a command line to its handler, and from changes through preview and question to apply.
 #include "tui/actions/invocation_private.h"
 #include "tui/actions/output.h"
+#include "views/format.h"
 
 static bool check_writable(const Invocation *invocation, Error **error) {
     bool read_only = invocation->frontend->read_only || invocation_has(invocation, "read-only");
@@ -111,7 +112,8 @@ static void on_preview(void *data, const void *reply, const Error *error) {
     if (preview->changes.count == 0) {
         invocation_say(invocation, "Nothing to change: it is already so.");
         invocation_finish(invocation, NULL);
-    } else if (!preview->token && !invocation_is_dry_run(invocation)) {
+    } else if (!preview->token && !invocation_is_dry_run(invocation) &&
+               invocation->frontend->is_shell) {
         invocation_fail(invocation, ERROR_REFUSED,
                         "this engine lets you preview that with --dry-run, but not apply it");
     } else {
@@ -134,14 +136,22 @@ static void warn_unrecorded(Invocation *invocation, const char *cause) {
         invocation_say(invocation, "%s", warning);
 }
 
+static void report_applied(Invocation *invocation, int64_t revision) {
+    const Preview *preview = invocation->preview;
+    g_autoptr(Line) line = line_new();
+    add_summary(line, STYLE_PLAIN, preview->changes.items->summary);
+    add_more(line, 1, preview->changes.count);
+    g_autofree char *what = line_text(line);
+    invocation_say(invocation, "Applied as revision %" G_GINT64_FORMAT ": %s", revision, what);
+}
+
 static void on_applied(void *data, const void *reply, const Error *error) {
     Invocation *invocation = data;
     const Applied *applied = reply;
     if (applied && *applied->unrecorded)
         warn_unrecorded(invocation, applied->unrecorded);
     else if (applied)
-        invocation_say(invocation, "Applied: %s is at revision %" G_GINT64_FORMAT ".",
-                       invocation->preview->project, applied->revision);
+        report_applied(invocation, applied->revision);
     invocation_finish(invocation, error);
 }
 

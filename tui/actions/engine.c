@@ -22,12 +22,14 @@ static void show_status(Invocation *invocation, const Version *version) {
                     version->private_net ? "open to rules of one address and port" : "closed");
     for (size_t i = 0; i < version->layers.count; i++) {
         const Layer *layer = &version->layers.items[i];
-        Line *line = line_of(layer->active ? STYLE_GOOD : STYLE_DANGER,
-                             layer->active ? "active   " : "MISSING  ");
-        line_add(line, STYLE_PLAIN, layer->name);
+        Line *prefix = line_of(STYLE_DIM, i == 0 ? "Layers" : NULL);
+        line_pad(prefix, page->label_width);
+        line_add(prefix, layer->active ? STYLE_GOOD : STYLE_DANGER,
+                 layer->active ? "active   " : "MISSING  ");
+        Line *line = line_of(STYLE_PLAIN, layer->name);
         if (*layer->detail)
             line_addf(line, STYLE_DIM, ": %s", layer->detail);
-        page_field(page, i == 0 ? "Layers" : NULL, line);
+        page_hang(page, prefix, line);
     }
     invocation_show_page(invocation, page);
 }

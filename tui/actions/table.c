@@ -62,7 +62,39 @@ GPtrArray *actions_under(const char *word) {
     return found;
 }
 
+const char *action_meant_by(const char *word) {
+    static const Pair guesses[] = {
+        {"uninstall", "remove"},
+        {"rm", "remove"},
+        {"upgrade", "install"},
+        {"ls", "bundles"},
+        {"list", "bundles"},
+        {"undo", "patch undo"},
+        {"sandbox", "patch show"},
+        {"status", "engine status"},
+        {"log", "refusals"},
+        {"logs", "refusals"},
+        {"allow", "grant"},
+        {"ps", "running"},
+        {"probe", "gaps --probe"},
+        {"projects", "project list"},
+        {"peers", "peer list"},
+        {"credentials", "credential list"},
+        {"pipelines", "pipeline list"},
+        {"schedules", "schedule list"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(guesses); i++)
+        if (g_ascii_strcasecmp(word, guesses[i].name) == 0)
+            return guesses[i].value;
+    return NULL;
+}
+
 static void explain_unknown_command(const char *word, Error **error) {
+    if (action_meant_by(word)) {
+        error_set(error, ERROR_INPUT, "unknown command '%s'; did you mean '%s'?", word,
+                  action_meant_by(word));
+        return;
+    }
     g_autoptr(GPtrArray) all = actions_list();
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (guint i = 0; i < all->len; i++) {

@@ -142,8 +142,7 @@ static void print_preview(Shell *shell, const Preview *preview, FILE *out) {
     clear_progress(shell);
     bool colour = shell->frontend.colour && out == stdout;
     g_autoptr(Line) title = preview_title(preview);
-    g_autoptr(Page) page =
-        preview_page(preview, fetched ? fetched : preview->replay, shell->frontend.width);
+    g_autoptr(Page) page = preview_page(preview, fetched, NULL, shell->frontend.width);
     line_print(title, out, colour);
     putc('\n', out);
     page_print(page, out, colour);
