@@ -71,7 +71,7 @@ static bool check_change(const Request *request, const Policy *policy, const Cha
                          Error **error) {
     bool only_looks = change->op == CHANGE_PATCH_SET || change->op == CHANGE_PATCH_UNSET ||
                       change->op == CHANGE_PATCH_IMPORT;
-    if (!only_looks && !state_check_writable(policy, error))
+    if (!only_looks && !state_check_writable(policy, change->op, error))
         return false;
     if (change->path && request_role(request) != ROLE_OPERATOR)
         return error_set(error, ERROR_REFUSED, "only an operator can have the engine read a path");

@@ -3,6 +3,7 @@
 
 #include "engine/api/gaps.h"
 #include "engine/api/policy_replies.h"
+#include "engine/bundle/names.h"
 #include "engine/bundle/review.h"
 #include "engine/run/runner.h"
 #include "engine/store/tally.h"
@@ -11,7 +12,7 @@
 static json_t *grants_json(const Installed *installed) {
     json_t *grants = json_array();
     for (RuleKind kind = 0; kind < RULE_RUN; kind++) {
-        g_autofree const char **values = table_names(installed->rules[kind]);
+        g_autofree const char **values = names_sorted(installed->rules[kind]);
         for (const char **value = values; *value; value++) {
             const Setting *rule = installed_rule(installed, kind, *value);
             json_array_append_new(grants,
@@ -151,7 +152,7 @@ static json_t *host_use_json(Store *store, const Policy *policy, const Installed
     store_each_cause(store, policy->project, installed->name, note_refusal, uses);
 
     json_t *array = json_array();
-    g_autofree const char **hosts = table_names(uses);
+    g_autofree const char **hosts = names_sorted(uses);
     for (const char **host = hosts; *host; host++) {
         const HostUse *use = use_of(uses, *host);
         json_array_append_new(array, json_pack("{s:o, s:s, s:I, s:o, s:I, s:o}", "host",

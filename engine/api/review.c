@@ -49,10 +49,10 @@ static bool read_path(const json_t *body, const char *key, char **path, Error **
                      key);
 }
 
-static bool read_rules(const json_t *body, Rules *rules, Error **error) {
+static bool read_rules(const json_t *body, Regime *regime, Error **error) {
     const char *name = json_object_get(body, "rules") ? json_member_text(body, "rules") : "cordon";
     if (name && g_ascii_strcasecmp(name, "zebflow") == 0)
-        *rules = RULES_ZEBFLOW;
+        *regime = REGIME_ZEBFLOW;
     else if (!name || g_ascii_strcasecmp(name, "cordon") != 0)
         return error_set(error, ERROR_INPUT, "rules: must be cordon or zebflow");
     return true;
@@ -68,7 +68,7 @@ static bool read_body(Job *job, Error **error) {
         return error_set(error, ERROR_INPUT, "platform: must be true or false");
     job->context.platform = json_is_true(platform);
     return read_path(body, "path", &job->path, error) &&
-           read_rules(body, &job->context.rules, error) &&
+           read_rules(body, &job->context.regime, error) &&
            (!json_object_get(body, "against") || read_path(body, "against", &job->against, error));
 }
 

@@ -5,7 +5,6 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/paths.h"
-#include "engine/bundle/names.h"
 #include "engine/loop/watch.h"
 #include "engine/policy/vetting.h"
 #include "engine/state/state.h"
@@ -52,15 +51,11 @@ static json_t *describe_entry(const Policy *policy, const char *path) {
 
 static void read_folder(void *data) {
     Reading *reading = data;
-    g_autoptr(GDir) folder = g_dir_open(reading->tray->folder, 0, NULL);
-    g_autoptr(GHashTable) paths = names_new();
-    for (const char *name; folder && (name = g_dir_read_name(folder));)
-        if (name[0] != '.')
-            g_hash_table_add(paths, g_build_filename(reading->tray->folder, name, NULL));
-    g_autofree const char **sorted = names_sorted(paths);
+    g_auto(GStrv) paths = tree_list_folder(reading->tray->folder);
     reading->packages = json_array();
-    for (const char **path = sorted; *path; path++)
-        json_array_append_new(reading->packages, describe_entry(reading->policy, *path));
+    for (char **path = paths; *path; path++)
+        if (strrchr(*path, '/')[1] != '.')
+            json_array_append_new(reading->packages, describe_entry(reading->policy, *path));
 }
 
 // A package stops waiting once those very bytes are installed.

@@ -36,6 +36,17 @@ json_t *capabilities_json(CapabilitySet set) {
     return names;
 }
 
+CapabilitySet capabilities_from_json(const json_t *names) {
+    CapabilitySet set = 0;
+    Capability capability;
+    for (size_t i = 0; i < json_array_size(names); i++) {
+        const char *name = json_text(json_array_get(names, i));
+        if (name && capability_parse(name, &capability, NULL))
+            set |= CAPABILITY_BIT(capability);
+    }
+    return set;
+}
+
 char *capabilities_format(CapabilitySet set) {
     GString *text = g_string_new(set ? "" : "none");
     for (Capability each = 0; each < CAPABILITY_COUNT; each++)

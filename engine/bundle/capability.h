@@ -24,5 +24,6 @@ bool capability_parse(const char *text, Capability *capability, Error **error);
 
 // An array of names.
 json_t *capabilities_json(CapabilitySet set);
+CapabilitySet capabilities_from_json(const json_t *names);
 // "network, process" or "none", as a new string.
 char *capabilities_format(CapabilitySet set);

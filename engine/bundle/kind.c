@@ -134,6 +134,9 @@ const NodeKind *kind_find(const char *name) {
 }
 
 bool kind_is_unchecked(const NodeKind *kind, const json_t *config) {
+    // So that a network node added to the table is refused until it is given a guard.
+    if (kind->guard == GUARD_LOCAL)
+        return capability_in(kind->capabilities, CAPABILITY_NETWORK);
     if (kind->guard != GUARD_CONNECTION)
         return kind->guard == GUARD_UNCHECKED || kind->guard == GUARD_OVERLOOKED;
     const json_t *connection = json_object_get(config, "connection");

@@ -9,6 +9,9 @@ typedef enum { GENERATION_0_10, GENERATION_0_11, GENERATION_COUNT } Generation;
 // "0.10" or "0.11".
 const char *generation_name(Generation generation);
 
+// Whose rules are in force. Zebflow's are shown here, and enforced there.
+typedef enum { REGIME_CORDON, REGIME_ZEBFLOW } Regime;
+
 // What the host guard can do about a node inside a bundle.
 typedef enum {
     GUARD_LOCAL,      // it opens no connection

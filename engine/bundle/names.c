@@ -33,6 +33,11 @@ json_t *names_json(GHashTable *names) {
     return json_of_strv(sorted);
 }
 
+char *names_join(GHashTable *names) {
+    g_autofree const char **sorted = names_sorted(names);
+    return g_strjoinv(", ", (GStrv)sorted);
+}
+
 char *names_phrase(GHashTable *names) {
     g_autofree const char **sorted = names_sorted(names);
     guint count = g_hash_table_size(names);

@@ -7,10 +7,12 @@
 GHashTable *names_new(void);
 void names_add(GHashTable *names, const char *name);
 GHashTable *names_of(char *const *items);
-// The names in order, borrowed from the set. Free the list with g_free().
+// The keys of any table keyed by text, in order and borrowed. Free the list with g_free().
 const char **names_sorted(GHashTable *names);
 // A sorted array.
 json_t *names_json(GHashTable *names);
+// "a, b, c", as a new string.
+char *names_join(GHashTable *names);
 // "a", "a and b", "a, b and c", as a new string; a long list ends "and 12 more".
 char *names_phrase(GHashTable *names);
 

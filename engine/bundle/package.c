@@ -180,7 +180,8 @@ static Package *read_document(const json_t *document, const char *path, Error **
     else if (g_str_equal(kind, "Pipeline"))
         error_set(error, ERROR_INPUT, "is a pipeline, not a package; see 'cordon pipeline add'");
     else
-        error_set(error, ERROR_INPUT, "kind: must be \"HubPackage\" or \"Program\"");
+        error_set(error, ERROR_INPUT, "kind: must be \"HubPackage\" or \"Program\", not \"%s\"",
+                  kind);
     return NULL;
 }
 

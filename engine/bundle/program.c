@@ -8,19 +8,9 @@
 #include "base/file.h"
 #include "engine/bundle/names.h"
 #include "engine/bundle/schema.h"
+#include "engine/net/host.h"
 
 enum { HOST_LIMIT = 50000, LIST_LIMIT = 1024, SHEBANG_BYTES = 256, SHEBANG_DEPTH = 4 };
-
-static const char *check_host(const char *text) {
-    g_autofree char *host = g_strstrip(g_strdup(text));
-    const char *name = g_str_has_prefix(host, "*.") ? host + 2 : host;
-    bool is_ipv6 = name[0] == '[' && g_str_has_suffix(name, "]");
-    if (!is_ipv6 && strpbrk(name, ":/@?#, \t"))
-        return "must be one host name alone, without scheme, port or path";
-    if (strchr(name, '*'))
-        return "may have a wildcard only as its first label, as in *.example.com";
-    return name[0] == '.' || strstr(name, "..") ? "has an empty label" : check_label(name);
-}
 
 static const char *check_variable(const char *text) {
     return spelled_with(text, ALNUM "_") && !g_ascii_isdigit(text[0])
@@ -37,7 +27,7 @@ static const Field spec_fields[] = {
     {"title", FIELD_TEXT, .check = check_label},
     {"description", FIELD_TEXT},
     {"command", FIELD_TEXT, FIELD_LIST, .required = true, .most = LIST_LIMIT},
-    {"hosts", FIELD_TEXT, FIELD_LIST, .check = check_host, .most = HOST_LIMIT},
+    {"hosts", FIELD_TEXT, FIELD_LIST, .most = HOST_LIMIT},
     {"read", FIELD_TEXT, FIELD_LIST, .check = check_label, .most = LIST_LIMIT},
     {"write", FIELD_TEXT, FIELD_LIST, .check = check_label, .most = LIST_LIMIT},
     {"env", FIELD_TEXT, FIELD_LIST, .check = check_variable, .most = LIST_LIMIT},
@@ -46,19 +36,30 @@ static const Field spec_fields[] = {
     {0},
 };
 
+static bool check_variables_differ(const json_t *spec, Error **error) {
+    g_auto(GStrv) passed = schema_strings(spec, "env");
+    for (size_t i = 0; passed[i]; i++)
+        if (json_object_get(json_object_get(spec, "secrets"), passed[i]))
+            return error_set(error, ERROR_INPUT, "spec.env[%zu]: '%s' is also set by spec.secrets",
+                             i, passed[i]);
+    return true;
+}
+
 static bool check_manifest(const json_t *manifest, Error **error) {
     static const Field identity[] = {
         {"name", FIELD_TEXT, .required = true, .check = check_package_name},
         {"version", FIELD_TEXT, .required = true},
-        {"digest"},
-        {"annotations"},
         {0},
     };
-    const json_t *command = json_object_get(json_object_get(manifest, "spec"), "command");
+    static const Field envelope[] = {{"metadata", FIELD_OBJECT, .members = identity, .open = true},
+                                     {"apiVersion"},
+                                     {"kind"},
+                                     {"spec"},
+                                     {0}};
+    const json_t *spec = json_object_get(manifest, "spec");
     return schema_check_document(manifest, "cordon/v1", "Program", spec_fields, NULL, error) &&
-           (schema_check(json_object_get(manifest, "metadata"), identity, NULL, error) ||
-            error_prefix(error, "metadata")) &&
-           (json_string_length(json_array_get(command, 0)) ||
+           schema_check(manifest, envelope, NULL, error) && check_variables_differ(spec, error) &&
+           (json_string_length(json_array_get(json_object_get(spec, "command"), 0)) ||
             error_set(error, ERROR_INPUT, "spec.command: must start with the program to run"));
 }
 
@@ -193,14 +194,17 @@ static json_t *resolve_command(const json_t *spec, const char *folder, Error **e
                      names_json(runtime));
 }
 
-static json_t *tidy_hosts(const json_t *spec) {
+// Unlike a bundle's, a program's hosts are typed by the operator, and are read as a grant is.
+static json_t *fold_hosts(const json_t *spec, Error **error) {
     g_auto(GStrv) hosts = schema_strings(spec, "hosts");
     g_autoptr(GHashTable) unique = names_new();
     for (size_t i = 0; hosts[i]; i++) {
-        g_autofree char *lower = g_ascii_strdown(g_strstrip(hosts[i]), -1);
-        if (g_str_has_suffix(lower, "."))
-            lower[strlen(lower) - 1] = '\0';
-        names_add(unique, lower);
+        char *pattern = host_pattern_fold(hosts[i], error);
+        if (!pattern) {
+            error_prefix(error, "spec.hosts[%zu]", i);
+            return NULL;
+        }
+        g_hash_table_add(unique, pattern);
     }
     return names_json(unique);
 }
@@ -215,8 +219,8 @@ json_t *program_resolve(const json_t *manifest, const char *folder, Error **erro
     }
     g_autoptr(json_t) copy = json_deep_copy(manifest);
     json_t *spec = json_object_get(copy, "spec");
-    json_object_set_new(spec, "hosts", tidy_hosts(spec));
     bool failed =
+        json_object_set_new(spec, "hosts", fold_hosts(spec, error)) ||
         json_object_set_new(spec, "read", resolve_paths(spec, "read", real_folder, error)) ||
         json_object_set_new(spec, "write", resolve_paths(spec, "write", real_folder, error)) ||
         json_object_set_new(copy, "resolved", resolve_command(spec, real_folder, error));

@@ -3,21 +3,17 @@
 
 #include "engine/bundle/derive.h"
 
-// Whose protections the package is judged by.
-typedef enum { RULES_CORDON, RULES_ZEBFLOW } Rules;
-
 // Where the package would be installed. Everything is borrowed, and pointers may be NULL.
 typedef struct {
     const char *path;    // where it was read
     const char *project; // for the example command lines
-    Rules rules;
+    Regime regime;
     bool platform; // it may use kinds outside its own namespace
     PackageLookup *lookup;
     const void *lookup_data;
     const GPtrArray *installed; // Package: those whose names and hosts a new one might imitate
-    bool (*covers_suffix)(const char *pattern); // whether anyone can register a name under it
-    const Package *previous;                    // the version that it would replace
-    CapabilitySet consented;                    // to `previous`
+    const Package *previous;    // the version that it would replace
+    CapabilitySet consented;    // to `previous`
 } ReviewContext;
 
 // A Review. Its `upgrade` is null unless `previous` has another digest; there, `grants_kept` and

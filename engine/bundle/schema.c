@@ -182,8 +182,9 @@ static const Field metadata_fields[] = {
 
 static bool expect_text(const json_t *document, const char *key, const char *expected,
                         Error **error) {
-    return g_str_equal(schema_text(document, key), expected) ||
-           error_set(error, ERROR_INPUT, "%s: must be \"%s\"", key, expected);
+    const char *found = schema_text(document, key);
+    return g_str_equal(found, expected) ||
+           error_set(error, ERROR_INPUT, "%s: must be \"%s\", not \"%s\"", key, expected, found);
 }
 
 bool schema_check_document(const json_t *document, const char *api_version, const char *kind,

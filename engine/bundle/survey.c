@@ -3,13 +3,16 @@
 #include <string.h>
 
 #include "engine/bundle/schema.h"
+#include "engine/net/host.h"
+#include "engine/net/target.h"
 
 enum { URL_BYTES_SHOWN = 2048 };
 
 static void note_native(Survey *survey, const PipelineNode *node) {
-    if (node->native->operation == OPERATION_UNSUPPORTED && survey->context->rules == RULES_CORDON)
+    if (node->native->operation == OPERATION_UNSUPPORTED &&
+        survey->context->regime == REGIME_CORDON)
         names_add(survey->unsupported, node->kind);
-    if (node->native->guard == GUARD_OVERLOOKED && survey->context->rules == RULES_ZEBFLOW)
+    if (node->native->guard == GUARD_OVERLOOKED && survey->context->regime == REGIME_ZEBFLOW)
         names_add(survey->overlooked, node->kind);
     else if (kind_is_unchecked(node->native, node->config))
         names_add(survey->unchecked, node->kind);
@@ -20,7 +23,7 @@ static void note_native(Survey *survey, const PipelineNode *node) {
 
 static void note_step(Survey *survey, const Step *step) {
     const char *kind = step->node->kind;
-    bool built_in = survey->context->rules == RULES_ZEBFLOW && kind_curated_capabilities(kind);
+    bool built_in = survey->context->regime == REGIME_ZEBFLOW && kind_curated_capabilities(kind);
     names_add(survey->composes, kind);
     if (step->node->native)
         note_native(survey, step->node);
@@ -28,29 +31,13 @@ static void note_step(Survey *survey, const Step *step) {
         names_add(survey->unknown, kind);
 }
 
-static bool is_declared(GHashTable *hosts, const char *host) {
-    if (g_hash_table_contains(hosts, host))
-        return true;
-    for (const char *dot = strchr(host, '.'); dot; dot = strchr(dot + 1, '.')) {
-        g_autofree char *pattern = g_strconcat("*", dot, NULL);
-        if (g_hash_table_contains(hosts, pattern))
-            return true;
-    }
-    return false;
-}
-
 // A URL whose host is left to an expression names none, and is passed over.
 static void note_url(Survey *survey, const char *url) {
-    g_autofree char *host = g_ascii_strdown(strstr(url, "://") + 3, -1);
-    host[strcspn(host, "/\\?#")] = '\0';
-    char *name = strrchr(host, '@') ? strrchr(host, '@') + 1 : host;
-    name[strcspn(name, ":")] = '\0';
-    if (g_str_has_suffix(name, "."))
-        name[strlen(name) - 1] = '\0';
-    if (!*name || *name == '{' || *name == '$')
+    if (strchr("{$/", strstr(url, "://")[strlen("://")]))
         return;
     names_add(survey->urls, url);
-    if (!is_declared(survey->hosts, name))
+    g_autoptr(Target) target = target_from_url(url, NULL);
+    if (!target || !host_listed(survey->hosts, target->host, NULL))
         names_add(survey->undeclared_urls, url);
 }
 
@@ -60,6 +47,8 @@ static void scan_text(Survey *survey, const char *text, size_t length) {
             g_ascii_strncasecmp(text + at, "https://", 8) != 0)
             continue;
         size_t size = strcspn(text + at, " \t\r\n\"'`(),<>");
+        while (strchr(".;!", text[at + size - 1]))
+            size--;
         g_autofree char *url = g_strndup(text + at, MIN(size, URL_BYTES_SHOWN));
         note_url(survey, url);
         at += size;
@@ -82,7 +71,7 @@ Survey *survey_new(const Package *package, const ReviewContext *context) {
         .package = package,
         .context = context,
         .derivation = derive(package, context->lookup, context->lookup_data),
-        .hosts = names_of(package->hosts),
+        .hosts = host_patterns_new((const char *const *)package->hosts),
         .composes = names_new(),
         .unknown = names_new(),
         .unsupported = names_new(),
@@ -97,7 +86,7 @@ Survey *survey_new(const Package *package, const ReviewContext *context) {
         .not_reviewed = sentences_new(),
     };
     survey->capabilities = survey->derivation->capabilities;
-    if (context->rules == RULES_ZEBFLOW)
+    if (context->regime == REGIME_ZEBFLOW)
         survey->capabilities |= derivation_curated(survey->derivation);
     for (guint i = 0; i < survey->derivation->steps->len; i++) {
         const Step *step = survey->derivation->steps->pdata[i];

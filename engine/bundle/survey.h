@@ -10,7 +10,7 @@ typedef struct {
     const ReviewContext *context;
     Derivation *derivation;
     CapabilitySet capabilities;
-    GHashTable *hosts; // declared
+    GHashTable *hosts; // declared, and folded
 
     // Sets of the kinds that can be reached.
     GHashTable *composes;    // all of them

@@ -4,9 +4,13 @@
 #include "base/text.h"
 #include "engine/bundle/schema.h"
 #include "engine/bundle/survey.h"
+#include "engine/bundle/wasm.h"
+
+// A bundle's folder is named after it, with room to spare for the time of its install.
+enum { NAME_BYTES = 200 };
 
 static bool by_zebflow(const Survey *survey) {
-    return survey->context->rules == RULES_ZEBFLOW;
+    return survey->context->regime == REGIME_ZEBFLOW;
 }
 
 static void judge_kinds(Survey *survey) {
@@ -48,6 +52,10 @@ static void judge_code(Survey *survey) {
     }
     for (guint i = 0; i < package->modules->len; i++) {
         const Module *module = package->modules->pdata[i];
+        const char *obstacle =
+            module->bytes && !by_zebflow(survey) ? wasm_obstacle(module->bytes) : NULL;
+        if (obstacle)
+            sentence_add(survey->unusual, "%s %s, so a run fails there.", module->path, obstacle);
         if (module->bytes)
             sentence_add(survey->not_reviewed,
                          "%s: compiled WASM, which can compute but is given no host function",
@@ -177,6 +185,8 @@ static void copy_sentences(GPtrArray *to, const GPtrArray *from) {
 void survey_findings(Survey *survey) {
     copy_sentences(survey->warnings, survey->package->warnings);
     copy_sentences(survey->not_reviewed, survey->package->not_reviewed);
+    if (!by_zebflow(survey) && strlen(survey->package->name) > NAME_BYTES)
+        sentence_add(survey->violations, "Its name is longer than %d characters.", NAME_BYTES);
     judge_kinds(survey);
     judge_code(survey);
     judge_notices(survey);

@@ -2,6 +2,9 @@
 #include <string.h>
 
 #include "engine/bundle/survey.h"
+#include "engine/net/address.h"
+#include "engine/net/host.h"
+#include "engine/net/suffix.h"
 
 // Hosts that bundles often use, and that are therefore worth imitating.
 static const char *const familiar_hosts[] = {
@@ -51,8 +54,21 @@ static const char *embedded_host(const char *host) {
     return NULL;
 }
 
-static char *describe_host(const Survey *survey, const char *host, const char *original,
-                           const char *unicode) {
+// Zebflow's contract admits spellings, such as 0x7f.1 and 999.1.1.1, that are not the names they
+// seem.
+static char *describe_spelling(const char *host) {
+    g_autoptr(Error) error = NULL;
+    g_autofree char *folded = host_pattern_fold(host, &error);
+    Address address;
+    if (!folded)
+        return g_strdup_printf("one that no request can name (%s)", error->message);
+    if (!address_from_host(folded, 0, &address))
+        return NULL;
+    return g_str_equal(folded, host) ? g_strdup("an address, not a name")
+                                     : g_strconcat("the address ", folded, NULL);
+}
+
+static char *describe_host(const char *host, const char *original, const char *unicode) {
     const char *embedded = embedded_host(host);
     if (original)
         return g_strdup_printf("%sa look-alike of %s", unicode ? "punycode, and " : "", original);
@@ -62,14 +78,34 @@ static char *describe_host(const Survey *survey, const char *host, const char *o
         return g_strdup("an international name, written in punycode");
     if (strstr(host, "xn--"))
         return g_strdup("written like punycode, but does not decode");
-    if (survey->context->covers_suffix && survey->context->covers_suffix(host))
+    if (suffix_covered_by(host))
         return g_strdup("a wildcard over a public suffix, where anyone can register a name");
-    return g_hostname_is_ip_address(host) ? g_strdup("an address, not a name") : NULL;
+    return describe_spelling(host);
+}
+
+// The shape of each of the package's hosts that is plain ASCII -> that host.
+static GHashTable *plain_hosts_by_shape(const Package *package) {
+    GHashTable *hosts = names_new();
+    for (char **host = package->hosts; *host; host++)
+        if (!strstr(*host, "xn--"))
+            g_hash_table_insert(hosts, outline_of(*host).shape, *host);
+    return hosts;
+}
+
+// A punycode host can hide in a list by passing for its neighbour. `plain` is made on first need.
+static const char *imitated_neighbour(const Package *package, const char *host,
+                                      GHashTable **plain) {
+    if (!strstr(host, "xn--"))
+        return NULL;
+    if (!*plain)
+        *plain = plain_hosts_by_shape(package);
+    g_autofree char *shape = outline_of(host).shape;
+    return g_hash_table_lookup(*plain, shape);
 }
 
 static void note_host(Survey *survey, const char *host, const char *original, json_t *notes) {
     g_autofree char *unicode = unicode_form(host);
-    g_autofree char *note = describe_host(survey, host, original, unicode);
+    g_autofree char *note = describe_host(host, original, unicode);
     if (!note)
         return;
     json_array_append_new(notes, json_pack("{ss so ss}", "host", host, "unicode",
@@ -96,12 +132,15 @@ json_t *survey_names(Survey *survey) {
         compare_package(survey, &likeness, context->installed->pdata[i]);
 
     json_t *notes = json_array();
+    g_autoptr(GHashTable) plain = NULL;
     for (guint i = 0; i < domains->len; i++) {
         const Outline *domain = &g_array_index(domains, Outline, i);
         const char *original = g_hash_table_contains(trusted, domain->name)
                                    ? NULL
                                    : g_hash_table_lookup(originals, domain->shape);
-        note_host(survey, survey->package->hosts[i], original, notes);
+        const char *host = survey->package->hosts[i];
+        note_host(survey, host,
+                  original ? original : imitated_neighbour(survey->package, host, &plain), notes);
     }
     return notes;
 }

@@ -127,7 +127,7 @@ static bool compare_capabilities(json_t *changes, CapabilitySet before, Capabili
 
 // In Zebflow, dropping the list lifts the limit.
 static bool opens_any_host(const Survey *survey) {
-    return survey->context->rules == RULES_ZEBFLOW && !survey->package->hosts[0] &&
+    return survey->context->regime == REGIME_ZEBFLOW && !survey->package->hosts[0] &&
            survey->context->previous->hosts[0] &&
            capability_in(survey->capabilities, CAPABILITY_NETWORK);
 }

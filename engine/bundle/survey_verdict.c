@@ -13,7 +13,7 @@ static void append_names(GString *text, const char *before, GHashTable *names) {
 
 // In Zebflow, a project's own pipeline has no host list, whoever starts it.
 static const char *loophole(const Survey *survey) {
-    if (survey->context->rules != RULES_ZEBFLOW)
+    if (survey->context->regime != REGIME_ZEBFLOW)
         return "";
     if (survey->package->activates_pipelines)
         return " except through the pipelines that it activates";
@@ -28,7 +28,7 @@ static void append_reach(GString *text, const Survey *survey) {
         g_string_append_printf(text, "cannot reach the network%s.", loophole(survey));
     else if (g_hash_table_size(survey->hosts))
         g_string_append_printf(text, "can reach %s, and no other host%s.", hosts, loophole(survey));
-    else if (survey->context->rules == RULES_ZEBFLOW)
+    else if (survey->context->regime == REGIME_ZEBFLOW)
         g_string_append(text, "can reach any public host.");
     else
         g_string_append(text, "can reach no host until you grant one.");
@@ -72,7 +72,7 @@ char *survey_verdict(const Survey *survey) {
         g_string_printf(text, "%s cannot be installed as it is. It ", survey->package->name);
     else
         g_string_printf(text, "%s%s ",
-                        survey->context->rules == RULES_ZEBFLOW ? "In Zebflow, " : "",
+                        survey->context->regime == REGIME_ZEBFLOW ? "In Zebflow, " : "",
                         survey->package->name);
     append_reach(text, survey);
     if (survey->package->program)

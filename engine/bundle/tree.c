@@ -110,6 +110,16 @@ GPtrArray *tree_read(const char *folder, Error **error) {
                                                                       : NULL;
 }
 
+GStrv tree_list_folder(const char *folder) {
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    GPtrArray *paths = g_ptr_array_new();
+    for (const char *name; listing && (name = g_dir_read_name(listing));)
+        g_ptr_array_add(paths, g_build_filename(folder, name, NULL));
+    g_ptr_array_sort(paths, text_compare_elements);
+    g_ptr_array_add(paths, NULL);
+    return (GStrv)g_ptr_array_free(paths, false);
+}
+
 // Segment by segment: the end of a path sorts first, then the end of a segment.
 static int rank(char character) {
     return character == '/' ? 1 : (unsigned char)character * 2;

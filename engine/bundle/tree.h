@@ -18,6 +18,9 @@ void tree_add(GPtrArray *tree, const char *path, GBytes *bytes);
 // Every file beneath the folder. A link or a special file is an error, which names it.
 GPtrArray *tree_read(const char *folder, Error **error);
 
+// The paths of what lies directly in a folder, sorted; none if it cannot be read.
+GStrv tree_list_folder(const char *folder);
+
 // Sorts the tree and packs it: for each file, its path and then its content, each after its length
 // in 64 bits, little-endian.
 GBytes *tree_pack(GPtrArray *tree);

@@ -85,6 +85,8 @@ char *host_fold(const char *text, Error **error) {
 
 static char *fold_pattern(const char *text, Error **error) {
     bool wild = g_str_has_prefix(text, "*.");
+    if (strchr(text, ','))
+        return refuse(error, "an entry is one host; give each on its own, without commas");
     if (strchr(text + wild, '*') || strcmp(text, "*") == 0)
         return refuse(error, "a wildcard is one leading '*.' before a domain");
     g_autofree char *host = host_fold(wild ? text + 2 : text, error);
@@ -128,6 +130,16 @@ char *host_pattern_fold(const char *text, Error **error) {
         refuse(error, why);
     error_prefix(error, "'%s'", text);
     return NULL;
+}
+
+GHashTable *host_patterns_new(const char *const *entries) {
+    GHashTable *patterns = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (; *entries; entries++) {
+        char *pattern = host_pattern_fold(*entries, NULL);
+        if (pattern)
+            g_hash_table_add(patterns, pattern);
+    }
+    return patterns;
 }
 
 bool host_pattern_covers(const char *pattern, const char *inner) {

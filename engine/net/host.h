@@ -13,6 +13,9 @@ char *host_fold(const char *text, Error **error);
 // Folds a list entry, HOST or *.DOMAIN. A scheme, port or path is an error with a suggestion.
 char *host_pattern_fold(const char *text, Error **error);
 
+// A set of the entries, folded, without those that cannot be.
+GHashTable *host_patterns_new(const char *const *entries);
+
 // Whether everything that `inner`, a folded host or pattern, matches is matched by `pattern`.
 bool host_pattern_covers(const char *pattern, const char *inner);
 

@@ -100,6 +100,30 @@ const char *change_op_name(ChangeOp op) {
     return ops[op].name;
 }
 
+const char *change_op_in_zebflow(ChangeOp op) {
+    switch (op) {
+    case CHANGE_INSTALL:
+        return "judge the package with 'cordon review --for zebflow', then install it in Zebflow";
+    case CHANGE_REMOVE:
+        return "uninstall the bundle in Zebflow";
+    case CHANGE_SUSPEND:
+    case CHANGE_RESUME:
+    case CHANGE_WITHHOLD:
+        return "an installed bundle cannot be restrained in Zebflow, so uninstall it or deactivate the pipelines that use it";
+    case CHANGE_GRANT:
+    case CHANGE_DENY:
+    case CHANGE_REVOKE:
+        return "there are no grants in Zebflow, so change the bundle's spec.hosts and install it again";
+    case CHANGE_PATCH_SET:
+    case CHANGE_PATCH_UNSET:
+    case CHANGE_PATCH_IMPORT:
+    case CHANGE_UNDO:
+        return "no setting in Zebflow takes a sandbox patch, but --dry-run previews one and 'cordon patch export --set' writes it";
+    default:
+        return "its credentials, pipelines and schedules are managed in Zebflow";
+    }
+}
+
 GPtrArray *changes_new(void) {
     return g_ptr_array_new_with_free_func((GDestroyNotify)change_free);
 }

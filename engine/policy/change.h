@@ -44,6 +44,8 @@ void change_free(Change *change);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Change, change_free)
 
 const char *change_op_name(ChangeOp op);
+// What to do instead in an attached Zebflow.
+const char *change_op_in_zebflow(ChangeOp op);
 
 enum { CHANGES_LIMIT = 100000 };
 

@@ -19,6 +19,8 @@ static const char *verdict_of(const Refusal *refusal) {
 static char *why_listed(const Installed *installed, const char *host) {
     if (!installed)
         return g_strdup("the project's own pipelines have no host list");
+    if (!installed->package)
+        return g_strdup_printf("%s is declared in the list", host);
     if (installed_any_host(installed))
         return g_strdup_printf("'%s' may reach any public host", installed->name);
     bool declared = installed_host_standing(installed, host) == HOST_DECLARED;

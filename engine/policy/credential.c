@@ -1,5 +1,6 @@
 #include "engine/policy/credential.h"
 
+#include "engine/bundle/names.h"
 #include "engine/net/host.h"
 #include "engine/policy/table.h"
 
@@ -8,7 +9,7 @@ Credential *credential_new(const char *id, const char *kind) {
     *credential = (Credential){
         .id = g_strdup(id),
         .kind = g_strdup(kind),
-        .hosts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .hosts = names_new(),
         .fields = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
         .secrets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
     };
@@ -55,14 +56,9 @@ bool credential_admits(const Credential *credential, const char *host) {
     return host_listed(credential->hosts, host, NULL);
 }
 
-static json_t *names_json(GHashTable *table) {
-    g_autofree const char **names = table_names(table);
-    return json_of_strv(names);
-}
-
 static json_t *texts_json(GHashTable *table) {
     json_t *object = json_object();
-    g_autofree const char **names = table_names(table);
+    g_autofree const char **names = names_sorted(table);
     for (const char **name = names; *name; name++)
         json_object_set_new(object, *name, json_of_text(g_hash_table_lookup(table, *name)));
     return object;

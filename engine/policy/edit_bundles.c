@@ -104,7 +104,7 @@ bool edit_install(Edit *edit, const Change *change, Error **error) {
     if (!check_installable(change->package, reviewed, error) ||
         !check_kinds_are_free(policy, change->package, error))
         return false;
-    consent_to(edit, change, rule_read_capabilities(json_object_get(reviewed, "capabilities")));
+    consent_to(edit, change, capabilities_from_json(json_object_get(reviewed, "capabilities")));
     return add_conditions(edit, change, error);
 }
 

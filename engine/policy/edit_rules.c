@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "engine/bundle/names.h"
 #include "engine/policy/edit.h"
 #include "engine/policy/rule.h"
 
@@ -93,7 +94,7 @@ static bool refuse_absent(const Named *named, Error **error) {
                          "'%s' is declared by %s, not granted; to shut it, run: cordon deny %s "
                          "host '%s'",
                          named->value, bundle, bundle, named->value);
-    g_autofree const char **values = table_names(named->installed->rules[named->kind]);
+    g_autofree const char **values = names_sorted(named->installed->rules[named->kind]);
     g_autofree char *hint = text_hint(named->value, values);
     return error_set(error, ERROR_NOT_FOUND, "%s has no grant or denial of %s '%s'%s", bundle,
                      rule_kind_name(named->kind), named->value, hint);

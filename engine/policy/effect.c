@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "engine/bundle/names.h"
 #include "engine/policy/rule.h"
 
 // "sha256:" and eight digits.
@@ -165,28 +166,23 @@ static void explain_setting(const Context *context, const Difference *difference
     effect->until = after ? after->expires : 0;
 }
 
-static char *join_names(GHashTable *table) {
-    g_autofree const char **names = table_names(table);
-    return g_strjoinv(", ", (GStrv)names);
-}
-
 static char *describe_credential(const Credential *credential) {
     if (!credential)
         return NULL;
-    g_autofree char *hosts = join_names(credential->hosts);
-    g_autofree char *fields = join_names(credential->fields);
-    g_autofree char *secrets = join_names(credential->secrets);
+    g_autofree char *hosts = names_join(credential->hosts);
+    g_autofree char *fields = names_join(credential->fields);
+    g_autofree char *secrets = names_join(credential->secrets);
     return g_strdup_printf("%s for %s; fields: %s; secrets: %s", credential->kind, hosts,
                            or_none(fields), or_none(secrets));
 }
 
 static char *hosts_gained(const Credential *before, const Credential *after) {
     g_autoptr(GHashTable) gained = g_hash_table_new(g_str_hash, g_str_equal);
-    g_autofree const char **hosts = table_names(after->hosts);
+    g_autofree const char **hosts = names_sorted(after->hosts);
     for (const char **host = hosts; *host; host++)
         if (!credential_admits(before, *host))
             g_hash_table_add(gained, (char *)*host);
-    return join_names(gained);
+    return names_join(gained);
 }
 
 static void summarize_entry(Effect *effect, const char *noun) {
@@ -236,9 +232,12 @@ static void explain_pipeline(const Context *context, const Difference *differenc
 }
 
 static char *describe_schedule(const Schedule *schedule) {
-    return schedule ? g_strdup_printf("%s every %s", schedule->kind,
-                                      duration_format(schedule->every_ms).text)
-                    : NULL;
+    if (!schedule)
+        return NULL;
+    TimeText every = duration_format(schedule->every_ms);
+    return g_str_equal(schedule->name, schedule->kind)
+               ? g_strconcat("every ", every.text, NULL)
+               : g_strconcat(schedule->kind, " every ", every.text, NULL);
 }
 
 static void explain_schedule(const Context *context, const Difference *difference, Effect *effect) {

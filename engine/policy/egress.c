@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "engine/bundle/names.h"
 #include "engine/net/host.h"
 #include "engine/policy/dispatch.h"
 
@@ -62,11 +63,14 @@ static char *explain_host(const Installed *installed, const char *host) {
     if (installed_host_standing(installed, host) == HOST_DENIED)
         return g_strdup_printf("is denied to %s '%s' by the operator", noun, installed->name);
     g_autofree char *below = g_strconcat("*.", host, NULL);
+    const char *hint = installed_admits(installed, below)
+                           ? "; a wildcard does not cover its apex, which needs its own entry"
+                           : "";
+    if (!installed->package)
+        return g_strdup_printf("is not declared in the list (%s)%s", installed->declared_text,
+                               hint);
     return g_strdup_printf("is not declared by %s '%s' (spec.hosts: %s)%s", noun, installed->name,
-                           installed->declared_text,
-                           installed_admits(installed, below)
-                               ? "; a wildcard does not cover its apex, which needs its own entry"
-                               : "");
+                           installed->declared_text, hint);
 }
 
 static Refusal *check_hosts(const Trial *trial) {
@@ -84,8 +88,7 @@ static Refusal *check_hosts(const Trial *trial) {
 
 static Refusal *refuse_credential(const Trial *trial, const char *id,
                                   const Credential *credential) {
-    g_autofree const char **hosts = credential ? table_names(credential->hosts) : NULL;
-    g_autofree char *listed = hosts ? g_strjoinv(", ", (GStrv)hosts) : NULL;
+    g_autofree char *listed = credential ? names_join(credential->hosts) : NULL;
     return dispatch_refuse(trial->policy, trial->caller, REFUSAL_CREDENTIAL_HOST, id,
                            "%s outbound host '%s' is not a host of credential '%s' (%s)",
                            caller_kind(trial->caller), trial->target->host, id,

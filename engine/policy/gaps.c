@@ -15,6 +15,7 @@ typedef struct {
     const char *fix;
     const char *in_zebflow; // why it is always open there; NULL if it is not
     const char *zebflow_fix;
+    const char *unseen_in_zebflow; // why cordon cannot judge it there; NULL if it can
     bool inert, standing;
 } GapKind;
 
@@ -52,7 +53,7 @@ static const GapKind kinds[GAP_COUNT] = {
     [GAP_WIDE_WILDCARD] =
         {"wide-wildcard", "high", "A wildcard covers a public suffix",
          "No admitted wildcard takes in a domain on the Public Suffix List",
-         "Deny or revoke the wildcard, then grant the names that the bundle needs",
+         "Deny or revoke the wildcard, then grant the names that the bundle needs; give a credential its hosts by name",
          "Zebflow accepts a wildcard over a public suffix without a warning",
          "Name the hosts in spec.hosts in place of the wildcard, and install the bundle again"},
     [GAP_SANDBOX_WIDENED] = {"sandbox-widened", "medium", "The sandbox is wider than its defaults",
@@ -61,7 +62,9 @@ static const GapKind kinds[GAP_COUNT] = {
     [GAP_PRIVATE_NET] =
         {"private-net", "medium", "A private address can be reached",
          "No private address is open: that takes both --allow-private-net and a rule for it",
-         "Revoke the addresses, or restart the engine without --allow-private-net"},
+         "Revoke the addresses, or restart the engine without --allow-private-net",
+         .unseen_in_zebflow =
+             "Not known: in Zebflow a credential can open a private address, and cordon does not read its credentials"},
     [GAP_SCHEDULER_ROOT] =
         {"scheduler-root", "low", "Scheduled runs lack their project's sandbox",
          "Each scheduled run starts under its own project's sandbox and files",
@@ -71,7 +74,9 @@ static const GapKind kinds[GAP_COUNT] = {
              "Keep scripts that need the project's files or patch out of scheduled pipelines"},
     [GAP_KERNEL_LAYER] = {"kernel-layer", "high", "A kernel protection is missing",
                           "No protection that the engine uses is missing",
-                          "`cordon doctor` gives the remedy"},
+                          "`cordon doctor` gives the remedy",
+                          .unseen_in_zebflow =
+                              "Not known: this engine's kernel protections do not cover Zebflow"},
     [GAP_SCRIPT_BRIDGE] =
         {"script-bridge", "none", "Scripts could call nodes",
          "script_available grants and restricts nothing: no script can call a node", .inert = true},
@@ -105,8 +110,9 @@ static void conclude(Gap *gap, const GapKind *kind, Regime regime, const GPtrArr
     if (regime == REGIME_ZEBFLOW)
         g_ptr_array_set_size(gap->changes, 0);
     if (!by_design && facts->len == 0) {
-        gap->state = kind->inert ? GAP_INERT : GAP_CLOSED;
-        gap->evidence = g_strdup(kind->closed);
+        const char *unseen = regime == REGIME_ZEBFLOW ? kind->unseen_in_zebflow : NULL;
+        gap->state = kind->inert || unseen ? GAP_INERT : GAP_CLOSED;
+        gap->evidence = g_strdup(unseen ? unseen : kind->closed);
         gap->fix = g_strdup("Nothing to do");
         return;
     }
@@ -115,12 +121,12 @@ static void conclude(Gap *gap, const GapKind *kind, Regime regime, const GPtrArr
     gap->fix = g_strdup(by_design ? kind->zebflow_fix : kind->fix);
 }
 
-static void run_search(Survey *survey, GapSearch search, const GPtrArray *bundles) {
+static void run_search(Inquiry *inquiry, GapSearch search, const GPtrArray *bundles) {
     for (guint i = 0; search.bundle && i < bundles->len; i++)
         if (!installed_suspended(bundles->pdata[i]))
-            search.bundle(survey, bundles->pdata[i]);
+            search.bundle(inquiry, bundles->pdata[i]);
     if (search.project)
-        search.project(survey);
+        search.project(inquiry);
 }
 
 Gaps *gaps_compute(const Policy *policy, const char *const *missing_layers) {
@@ -131,7 +137,7 @@ Gaps *gaps_compute(const Policy *policy, const char *const *missing_layers) {
         gap->bundles = g_ptr_array_new_with_free_func(g_free);
         gap->changes = changes_new();
         g_autoptr(GPtrArray) facts = g_ptr_array_new_with_free_func(g_free);
-        run_search(&(Survey){policy, missing_layers, gap, facts}, gap_search(id, policy->regime),
+        run_search(&(Inquiry){policy, missing_layers, gap, facts}, gap_search(id, policy->regime),
                    bundles);
         conclude(gap, &kinds[id], policy->regime, facts);
     }

@@ -1,33 +1,34 @@
 #include "engine/policy/gaps_survey.h"
 
 #include "base/text.h"
+#include "engine/bundle/names.h"
 #include "engine/net/suffix.h"
 
 // `bundle` is NULL for a fact about the project or the machine.
 G_GNUC_PRINTF(3, 4)
-static void note(Survey *survey, const Installed *bundle, const char *format, ...) {
+static void note(Inquiry *inquiry, const Installed *bundle, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *fact = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    g_ptr_array_add(survey->facts,
+    g_ptr_array_add(inquiry->facts,
                     bundle ? g_strconcat(bundle->name, " ", fact, NULL) : g_steal_pointer(&fact));
 
-    GPtrArray *names = survey->gap->bundles;
+    GPtrArray *names = inquiry->gap->bundles;
     if (bundle && (names->len == 0 || !g_str_equal(names->pdata[names->len - 1], bundle->name)))
         g_ptr_array_add(names, g_strdup(bundle->name));
 }
 
-static void propose(Survey *survey, Change *change) {
-    g_ptr_array_add(survey->gap->changes, change);
+static void propose(Inquiry *inquiry, Change *change) {
+    g_ptr_array_add(inquiry->gap->changes, change);
 }
 
 static bool holds(const Installed *bundle, Capability capability) {
     return capability_in(installed_ceiling(bundle) & ~installed_withheld(bundle), capability);
 }
 
-static bool has_any_host(const Survey *survey, const Installed *bundle) {
-    if (survey->policy->regime == REGIME_ZEBFLOW)
+static bool has_any_host(const Inquiry *inquiry, const Installed *bundle) {
+    if (inquiry->policy->regime == REGIME_ZEBFLOW)
         return !bundle->package->hosts[0];
     return installed_any_host(bundle);
 }
@@ -52,9 +53,9 @@ static GPtrArray *find_patterns(const Installed *bundle, PatternTest *test, guin
     return found;
 }
 
-static bool reaches_a_host(const Survey *survey, const Installed *bundle) {
+static bool reaches_a_host(const Inquiry *inquiry, const Installed *bundle) {
     g_autoptr(GPtrArray) first = find_patterns(bundle, installed_admits, 1);
-    return holds(bundle, CAPABILITY_NETWORK) && (first->len > 0 || has_any_host(survey, bundle));
+    return holds(bundle, CAPABILITY_NETWORK) && (first->len > 0 || has_any_host(inquiry, bundle));
 }
 
 typedef bool NodeTest(const PipelineNode *node);
@@ -72,135 +73,149 @@ static const PipelineNode *find_node(const Installed *bundle, NodeTest *test) {
 }
 
 // Each grant of this kind is a fact, and revoking it is the fix.
-static void note_grants(Survey *survey, const Installed *bundle, RuleKind kind, const char *verb) {
+static void note_grants(Inquiry *inquiry, const Installed *bundle, RuleKind kind,
+                        const char *verb) {
     g_autoptr(GPtrArray) values = installed_grants(bundle, kind);
     for (guint i = 0; i < values->len; i++) {
-        note(survey, bundle, "%s %s", verb, (const char *)values->pdata[i]);
-        propose(survey, change_of_rule(CHANGE_REVOKE, bundle->name, kind, values->pdata[i]));
+        note(inquiry, bundle, "%s %s", verb, (const char *)values->pdata[i]);
+        propose(inquiry, change_of_rule(CHANGE_REVOKE, bundle->name, kind, values->pdata[i]));
     }
 }
 
-static void note_if_widened(Survey *survey, SandboxKey key) {
+static void note_if_widened(Inquiry *inquiry, SandboxKey key) {
     const Option *option = sandbox_option(key);
-    const json_t *value = sandbox_value(survey->policy->sandbox, key);
+    const json_t *value = sandbox_value(inquiry->policy->sandbox, key);
     g_autoptr(json_t) standard = sandbox_value_default(key);
     if (option->inert || !sandbox_value_widens(key, standard, value))
         return;
     g_autofree char *text = sandbox_value_format(value);
-    note(survey, NULL, "%s is %s", option->name, text);
+    note(inquiry, NULL, "%s is %s", option->name, text);
 
     // Unsetting would only uncover a platform value that is wide too.
-    const json_t *beneath = survey->policy->platform->patch.values[key];
+    const json_t *beneath = inquiry->policy->platform->patch.values[key];
     bool override = beneath && sandbox_value_widens(key, standard, beneath);
     g_autofree char *narrow = override ? sandbox_value_format(standard) : NULL;
-    propose(survey, change_of_key(key, narrow));
+    propose(inquiry, change_of_key(key, narrow));
 }
 
-static void find_any_host(Survey *survey, const Installed *bundle) {
-    if (!holds(bundle, CAPABILITY_NETWORK) || !has_any_host(survey, bundle))
+static void find_any_host(Inquiry *inquiry, const Installed *bundle) {
+    if (!holds(bundle, CAPABILITY_NETWORK) || !has_any_host(inquiry, bundle))
         return;
-    note(survey, bundle, "may reach any public host");
-    propose(survey, change_of_rule(CHANGE_REVOKE, bundle->name, RULE_HOST, RULE_ANY));
+    note(inquiry, bundle, "may reach any public host");
+    propose(inquiry, change_of_rule(CHANGE_REVOKE, bundle->name, RULE_HOST, RULE_ANY));
 }
 
-static void find_function_grants(Survey *survey, const Installed *bundle) {
-    note_grants(survey, bundle, RULE_FUNCTION, "may start, free of its own limits, the pipeline");
+static void find_function_grants(Inquiry *inquiry, const Installed *bundle) {
+    note_grants(inquiry, bundle, RULE_FUNCTION, "may start, free of its own limits, the pipeline");
 }
 
-static void find_revealed_secrets(Survey *survey, const Installed *bundle) {
+static void find_revealed_secrets(Inquiry *inquiry, const Installed *bundle) {
     const Program *program = bundle->package->program;
     if (capability_in(installed_withheld(bundle), CAPABILITY_CREDENTIAL))
         return;
-    note_grants(survey, bundle, RULE_SECRET, "can read the secret");
+    note_grants(inquiry, bundle, RULE_SECRET, "can read the secret");
     if (!program || program->secrets->len == 0)
         return;
     for (guint i = 0; i < program->secrets->len; i++) {
         const ProgramSecret *secret = program->secrets->pdata[i];
-        note(survey, bundle, "is handed the secret %s.%s", secret->credential, secret->field);
+        note(inquiry, bundle, "is handed the secret %s.%s", secret->credential, secret->field);
     }
-    propose(survey, change_of_bundle(CHANGE_WITHHOLD, bundle->name,
-                                     capability_name(CAPABILITY_CREDENTIAL)));
+    propose(inquiry, change_of_bundle(CHANGE_WITHHOLD, bundle->name,
+                                      capability_name(CAPABILITY_CREDENTIAL)));
 }
 
 static bool is_wide(const Installed *bundle, const char *pattern) {
     return suffix_covered_by(pattern) && installed_admits(bundle, pattern);
 }
 
-static void find_wide_wildcards(Survey *survey, const Installed *bundle) {
+static void find_wide_wildcards(Inquiry *inquiry, const Installed *bundle) {
     if (!holds(bundle, CAPABILITY_NETWORK))
         return;
     g_autoptr(GPtrArray) patterns = find_patterns(bundle, is_wide, G_MAXUINT);
     for (guint i = 0; i < patterns->len; i++) {
         const char *pattern = patterns->pdata[i];
-        note(survey, bundle, "admits %s, where anyone can register a name", pattern);
+        note(inquiry, bundle, "admits %s, where anyone can register a name", pattern);
         ChangeOp op =
             g_hash_table_contains(bundle->declared, pattern) ? CHANGE_DENY : CHANGE_REVOKE;
-        propose(survey, change_of_rule(op, bundle->name, RULE_HOST, pattern));
+        propose(inquiry, change_of_rule(op, bundle->name, RULE_HOST, pattern));
     }
 }
 
-static void find_widened_keys(Survey *survey) {
+// No change is proposed: which names a credential belongs to is for the operator to say.
+static void find_wide_credentials(Inquiry *inquiry) {
+    g_autoptr(GPtrArray) credentials = policy_list(inquiry->policy, TABLE_CREDENTIALS);
+    for (guint i = 0; i < credentials->len; i++) {
+        const Credential *credential = credentials->pdata[i];
+        g_autofree const char **hosts = names_sorted(credential->hosts);
+        for (const char **host = hosts; *host; host++)
+            if (suffix_covered_by(*host))
+                note(inquiry, NULL, "credential %s belongs to %s, where anyone can register a name",
+                     credential->id, *host);
+    }
+}
+
+static void find_widened_keys(Inquiry *inquiry) {
     for (SandboxKey key = 0; key < SANDBOX_KEY_COUNT; key++)
         if (key != SANDBOX_PRIVATE_NET_ALLOW)
-            note_if_widened(survey, key);
+            note_if_widened(inquiry, key);
 }
 
-static void find_private_grants(Survey *survey, const Installed *bundle) {
-    if (survey->policy->platform->allow_private_net)
-        note_grants(survey, bundle, RULE_PRIVATE, "may reach");
+static void find_private_grants(Inquiry *inquiry, const Installed *bundle) {
+    if (inquiry->policy->platform->allow_private_net)
+        note_grants(inquiry, bundle, RULE_PRIVATE, "may reach");
 }
 
-static void find_private_key(Survey *survey) {
-    if (survey->policy->platform->allow_private_net)
-        note_if_widened(survey, SANDBOX_PRIVATE_NET_ALLOW);
+static void find_private_key(Inquiry *inquiry) {
+    if (inquiry->policy->platform->allow_private_net)
+        note_if_widened(inquiry, SANDBOX_PRIVATE_NET_ALLOW);
 }
 
-static void find_missing_layers(Survey *survey) {
-    for (const char *const *layer = survey->missing_layers; layer && *layer; layer++)
-        note(survey, NULL, "%s cannot be used on this machine", *layer);
+static void find_missing_layers(Inquiry *inquiry) {
+    for (const char *const *layer = inquiry->missing_layers; layer && *layer; layer++)
+        note(inquiry, NULL, "%s cannot be used on this machine", *layer);
 }
 
-static void find_relays(Survey *survey, const Installed *bundle) {
-    if (!reaches_a_host(survey, bundle))
+static void find_relays(Inquiry *inquiry, const Installed *bundle) {
+    if (!reaches_a_host(inquiry, bundle))
         return;
-    note(survey, bundle, "can send %s to its hosts",
+    note(inquiry, bundle, "can send %s to its hosts",
          holds(bundle, CAPABILITY_CREDENTIAL) ? "its data and secrets" : "its data");
 }
 
-static void find_tunnels(Survey *survey, const Installed *bundle) {
-    if (bundle->package->program && reaches_a_host(survey, bundle))
-        note(survey, bundle, "may open TLS tunnels");
+static void find_tunnels(Inquiry *inquiry, const Installed *bundle) {
+    if (bundle->package->program && reaches_a_host(inquiry, bundle))
+        note(inquiry, bundle, "may open TLS tunnels");
 }
 
-static void find_capabilities(Survey *survey, const Installed *bundle) {
+static void find_capabilities(Inquiry *inquiry, const Installed *bundle) {
     g_autofree char *names = capabilities_format(installed_ceiling(bundle));
     if (installed_ceiling(bundle) != 0)
-        note(survey, bundle, "discloses %s", names);
+        note(inquiry, bundle, "discloses %s", names);
 }
 
 static bool is_call(const PipelineNode *node) {
     return node->native->operation == OPERATION_CALL;
 }
 
-static void find_calls(Survey *survey, const Installed *bundle) {
+static void find_calls(Inquiry *inquiry, const Installed *bundle) {
     const PipelineNode *node = find_node(bundle, is_call);
     if (node)
-        note(survey, bundle, "composes %s", node->kind);
+        note(inquiry, bundle, "composes %s", node->kind);
 }
 
 static bool is_overlooked(const PipelineNode *node) {
     return node->native->guard == GUARD_OVERLOOKED;
 }
 
-static void find_overlooked_nodes(Survey *survey, const Installed *bundle) {
+static void find_overlooked_nodes(Inquiry *inquiry, const Installed *bundle) {
     const PipelineNode *node = find_node(bundle, is_overlooked);
     if (node)
-        note(survey, bundle, "composes %s", node->kind);
+        note(inquiry, bundle, "composes %s", node->kind);
 }
 
-static void find_credential_users(Survey *survey, const Installed *bundle) {
+static void find_credential_users(Inquiry *inquiry, const Installed *bundle) {
     if (bundle->package->credentials->len > 0 || holds(bundle, CAPABILITY_CREDENTIAL))
-        note(survey, bundle, "can read a credential");
+        note(inquiry, bundle, "can read a credential");
 }
 
 // Where cordon has no search, nothing that an operator can do opens the gap.
@@ -210,7 +225,7 @@ static const GapSearch searches[][GAP_COUNT] = {
             [GAP_ANY_HOST] = {find_any_host},
             [GAP_FUNCTION_CALL] = {find_function_grants},
             [GAP_CREDENTIAL_HOST] = {find_revealed_secrets},
-            [GAP_WIDE_WILDCARD] = {find_wide_wildcards},
+            [GAP_WIDE_WILDCARD] = {find_wide_wildcards, find_wide_credentials},
             [GAP_SANDBOX_WIDENED] = {NULL, find_widened_keys},
             [GAP_PRIVATE_NET] = {find_private_grants, find_private_key},
             [GAP_KERNEL_LAYER] = {NULL, find_missing_layers},

@@ -9,11 +9,11 @@ typedef struct {
     const char *const *missing_layers;
     Gap *gap;
     GPtrArray *facts; // phrases for the evidence; any at all opens the gap
-} Survey;
+} Inquiry;
 
 typedef struct {
-    void (*bundle)(Survey *survey, const Installed *bundle); // called for each that can run
-    void (*project)(Survey *survey);
+    void (*bundle)(Inquiry *inquiry, const Installed *bundle); // called for each that can run
+    void (*project)(Inquiry *inquiry);
 } GapSearch;
 
 GapSearch gap_search(GapId id, Regime regime);

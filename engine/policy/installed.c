@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "engine/bundle/names.h"
 #include "engine/net/host.h"
 #include "engine/policy/table.h"
 
@@ -52,18 +53,13 @@ static Installed *installed_make(const char *name, const char *version, const ch
         .version = g_strdup(version),
         .digest = g_strdup(digest),
         .consent = *consent,
-        .declared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .declared = host_patterns_new(hosts),
         .declared_text = describe_hosts(hosts),
     };
     installed->consent.actor = g_strdup(consent->actor);
     for (RuleKind kind = 0; kind < RULE_KIND_COUNT; kind++)
         installed->rules[kind] = table_new(TABLE_SETTINGS, NULL);
-    // Zebflow's contract admits entries, such as 999.1.1.1, that no request can name.
-    for (; *hosts; hosts++) {
-        char *pattern = host_pattern_fold(*hosts, NULL);
-        if (pattern)
-            g_hash_table_add(installed->declared, pattern);
-    }
+
     return installed;
 }
 
@@ -149,7 +145,7 @@ bool installed_holds(const Installed *installed, RuleKind kind, const char *valu
 }
 
 GPtrArray *installed_grants(const Installed *installed, RuleKind kind) {
-    g_autofree const char **values = table_names(installed->rules[kind]);
+    g_autofree const char **values = names_sorted(installed->rules[kind]);
     GPtrArray *grants = g_ptr_array_new();
     for (const char **value = values; *value; value++)
         if (rule_grants(installed_rule(installed, kind, *value)))

@@ -50,6 +50,8 @@ static char *fold_root(const char *text, Error **error) {
 #define OPENING_LIST(check) .type = OPTION_LIST, .fold = (check), .own_code_only = true
 #define NUMBER(usual, least, most) \
     .type = OPTION_NUMBER, .standard = (usual), .minimum = (least), .maximum = (most)
+#define DURATION(...) NUMBER(__VA_ARGS__), .unit = UNIT_MS
+#define SIZE(...) NUMBER(__VA_ARGS__), .unit = UNIT_BYTES
 
 static const Option options[SANDBOX_KEY_COUNT] = {
     [SANDBOX_ALLOW_NET] =
@@ -176,7 +178,7 @@ static const Option options[SANDBOX_KEY_COUNT] = {
     [SANDBOX_TIMEOUT_MS] =
         {
             "timeoutMs",
-            NUMBER(1000, 5, 60000),
+            DURATION(1000, 5, 60000),
             .liftable = true,
             .help = "How long a script can compute.",
             .opens = "scripts can compute for longer",
@@ -184,7 +186,7 @@ static const Option options[SANDBOX_KEY_COUNT] = {
     [SANDBOX_HOST_KILL_TIMEOUT_MS] =
         {
             "hostKillTimeoutMs",
-            NUMBER(1500, 10, 120000),
+            DURATION(1500, 10, 120000),
             .liftable = true,
             .help = "How long a script can last, waiting included. It is kept above timeoutMs.",
             .opens = "scripts can last longer",
@@ -192,7 +194,7 @@ static const Option options[SANDBOX_KEY_COUNT] = {
     [SANDBOX_MAX_SOURCE_BYTES] =
         {
             "maxSourceBytes",
-            NUMBER(128 * KIB, KIB, MIB),
+            SIZE(128 * KIB, KIB, MIB),
             .liftable = true,
             .help = "The size of a script's source.",
             .opens = "larger scripts can run",
@@ -200,7 +202,7 @@ static const Option options[SANDBOX_KEY_COUNT] = {
     [SANDBOX_MAX_OUTPUT_BYTES] =
         {
             "maxOutputBytes",
-            NUMBER(256 * KIB, 256, MIB),
+            SIZE(256 * KIB, 256, MIB),
             .liftable = true,
             .help = "The size of what a script returns, and of a file that it fetches.",
             .opens = "scripts can read and return more",
@@ -217,21 +219,21 @@ static const Option options[SANDBOX_KEY_COUNT] = {
     [SANDBOX_WALL_CLOCK_MS] =
         {
             "limits.wallClockMs",
-            NUMBER(30000, 10, 3600000),
+            DURATION(30000, 10, 3600000),
             .help = "How long one call of a bundle's node can last.",
             .opens = "calls of bundles can last longer",
         },
     [SANDBOX_PIPELINE_WALL_CLOCK_MS] =
         {
             "limits.pipelineWallClockMs",
-            NUMBER(120000, 10, 3600000),
+            DURATION(120000, 10, 3600000),
             .help = "How long one run of a project's pipeline can last.",
             .opens = "pipelines can run for longer",
         },
     [SANDBOX_MEMORY_BYTES] =
         {
             "limits.memoryBytes",
-            NUMBER(128 * MIB, 16 * MIB, 4096 * MIB),
+            SIZE(128 * MIB, 16 * MIB, 4096 * MIB),
             .help = "The memory that a script or a WASM module can take.",
             .opens = "scripts and WASM can take more memory",
         },
@@ -245,7 +247,7 @@ static const Option options[SANDBOX_KEY_COUNT] = {
     [SANDBOX_BODY_BYTES] =
         {
             "limits.bodyBytes",
-            NUMBER(100 * MIB, KIB, 1024 * MIB),
+            SIZE(100 * MIB, KIB, 1024 * MIB),
             .help = "The size of a body or a file that a run holds in memory.",
             .opens = "runs can hold larger bodies",
         },

@@ -44,11 +44,14 @@ typedef enum {
     WIDENS_TOWARD_NONE, // a restriction, which is widest when empty
 } OptionRisk;
 
+typedef enum { UNIT_NONE, UNIT_MS, UNIT_BYTES } OptionUnit;
+
 typedef struct {
     const char *name; // dotted
     OptionType type;
     OptionRisk risk;
     int64_t standard, minimum, maximum;             // for a number
+    OptionUnit unit;                                // for a number
     const char *standard_entries;                   // for a list, separated by commas
     char *(*fold)(const char *text, Error **error); // checks a text or a list entry
     bool liftable;                                  // allowUnboundedLimits lifts the range

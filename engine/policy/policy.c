@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "engine/bundle/names.h"
 
 Policy *policy_new(const char *project, Regime regime, const Platform *platform) {
     Policy *policy = g_atomic_rc_box_new(Policy);
@@ -89,7 +90,7 @@ const void *policy_require(const Policy *policy, Table table, const char *name, 
                                                : policy_lookup(policy, table, name);
     if (value)
         return value;
-    g_autofree const char **names = table_names(policy->tables[table]);
+    g_autofree const char **names = names_sorted(policy->tables[table]);
     g_autofree char *hint = text_hint(name, names);
     error_set(error, ERROR_NOT_FOUND, "project '%s' has no %s '%s'%s", policy->project,
               nouns[table], name, hint);

@@ -9,9 +9,6 @@
 #include "engine/policy/schedule.h"
 #include "engine/policy/table.h"
 
-// Whose rules are in force. Zebflow's are shown here, and enforced there.
-typedef enum { REGIME_CORDON, REGIME_ZEBFLOW } Regime;
-
 // Immutable and reference-counted, so any thread may read one. A change makes a new policy (see
 // draft.h) that shares all that it left alone: an unchanged entry keeps its address.
 typedef struct {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "engine/bundle/derive.h"
+#include "engine/bundle/names.h"
 #include "engine/net/host.h"
 #include "engine/policy/path.h"
 
@@ -12,7 +13,7 @@ static char *fold_secret(const Policy *policy, const char *text) {
     const Credential *credential = policy_credential(policy, text);
     if (!credential || g_hash_table_size(credential->secrets) != 1)
         return g_strdup(text);
-    g_autofree const char **names = table_names(credential->secrets);
+    g_autofree const char **names = names_sorted(credential->secrets);
     return g_strconcat(text, ".", names[0], NULL);
 }
 
@@ -39,7 +40,7 @@ GPtrArray *rule_denials_of(const Installed *installed, const char *host) {
     GPtrArray *denials = g_ptr_array_new();
     if (installed_host_standing(installed, host) != HOST_DENIED)
         return denials;
-    g_autofree const char **patterns = table_names(installed->rules[RULE_HOST]);
+    g_autofree const char **patterns = names_sorted(installed->rules[RULE_HOST]);
     for (const char **pattern = patterns; *pattern; pattern++)
         if (host_pattern_covers(*pattern, host) &&
             rule_denies(installed_rule(installed, RULE_HOST, *pattern)))
@@ -68,7 +69,7 @@ static bool check_secret(const Policy *policy, const char *value, Error **error)
     const Credential *credential = policy_require(policy, TABLE_CREDENTIALS, parts[0], error);
     if (!credential || credential_secret(credential, parts[1]))
         return credential != NULL;
-    g_autofree const char **names = table_names(credential->secrets);
+    g_autofree const char **names = names_sorted(credential->secrets);
     g_autofree char *hint = text_hint(parts[1], names);
     return error_set(error, ERROR_NOT_FOUND, "credential '%s' has no secret field '%s'%s", parts[0],
                      parts[1], hint);
@@ -128,7 +129,7 @@ void rule_annotate_review(const Installed *installed, json_t *review) {
     json_t *upgrade = json_object_get(review, "upgrade");
     if (!installed || !json_is_object(upgrade))
         return;
-    CapabilitySet capabilities = rule_read_capabilities(json_object_get(review, "capabilities"));
+    CapabilitySet capabilities = capabilities_from_json(json_object_get(review, "capabilities"));
     for (RuleKind kind = 0; kind < RULE_KIND_COUNT; kind++) {
         g_autoptr(GPtrArray) grants = installed_grants(installed, kind);
         for (guint i = 0; i < grants->len; i++) {
@@ -139,17 +140,6 @@ void rule_annotate_review(const Installed *installed, json_t *review) {
                                   json_sprintf("%s %s", rule_kind_name(kind), value));
         }
     }
-}
-
-CapabilitySet rule_read_capabilities(const json_t *names) {
-    CapabilitySet set = 0;
-    Capability capability;
-    for (size_t i = 0; i < json_array_size(names); i++) {
-        const char *name = json_text(json_array_get(names, i));
-        if (name && capability_parse(name, &capability, NULL))
-            set |= CAPABILITY_BIT(capability);
-    }
-    return set;
 }
 
 char *rule_describe_opening(const Slot *slot) {

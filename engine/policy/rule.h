@@ -21,5 +21,3 @@ void rule_annotate_review(const Installed *installed, json_t *review);
 char *rule_describe_opening(const Slot *slot);
 // The operator's denials that cover a host or pattern. Free the array; the strings are borrowed.
 GPtrArray *rule_denials_of(const Installed *installed, const char *host);
-// The reverse of capabilities_json().
-CapabilitySet rule_read_capabilities(const json_t *names);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "engine/bundle/derive.h"
+#include "engine/bundle/names.h"
 #include "engine/policy/dispatch.h"
 
 enum { REASONS_SHOWN = 4 };
@@ -24,7 +25,7 @@ static Chain *chain_to(const Step *step) {
 static char *phrase(const Refusal *refusal) {
     switch (refusal->code) {
     case REFUSAL_UNCHECKED_NODE:
-        return g_strdup(refusal->subject ? "the host guard could no longer check its scripts"
+        return g_strdup(refusal->subject ? "the host guard could no longer check the scripts"
                                          : "it reaches a node that the host guard cannot check");
     case REFUSAL_CAPABILITY:
         return g_strdup_printf("it would lack the capability %s", refusal->subject);
@@ -66,24 +67,20 @@ static void find_obstacles(const Policy *policy, const Step *step, GHashTable *o
     }
 }
 
-static GHashTable *phrases_new(void) {
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-}
-
 static void judge_step(Finding *finding, const Step *step) {
-    g_autoptr(GHashTable) obstacles = phrases_new();
+    g_autoptr(GHashTable) obstacles = names_new();
     find_obstacles(finding->after, step, obstacles);
     if (g_hash_table_size(obstacles) == 0)
         return;
 
     // The nodes of a nested bundle that is being upgraded did not exist before.
-    g_autoptr(GHashTable) earlier = phrases_new();
+    g_autoptr(GHashTable) earlier = names_new();
     const Installed *host = policy_bundle(finding->before, step->package->name);
     if (host && host->package == step->package)
         find_obstacles(finding->before, step, earlier);
 
     bool is_new = false;
-    g_autofree const char **phrases = table_names(obstacles);
+    g_autofree const char **phrases = names_sorted(obstacles);
     for (const char **each = phrases; *each; each++) {
         if (!g_hash_table_contains(earlier, *each)) {
             g_hash_table_add(finding->reasons, g_strdup(*each));
@@ -138,7 +135,7 @@ static void judge_reach(Finding *finding) {
 }
 
 static json_t *reason_json(GHashTable *reasons) {
-    g_autofree const char **phrases = table_names(reasons);
+    g_autofree const char **phrases = names_sorted(reasons);
     guint count = g_hash_table_size(reasons);
     phrases[MIN(count, REASONS_SHOWN)] = NULL;
     g_autofree char *joined = g_strjoinv("; ", (GStrv)phrases);
@@ -147,7 +144,7 @@ static json_t *reason_json(GHashTable *reasons) {
 }
 
 static void judge_bundle(Finding *finding, bool nodes_at_stake, json_t *stops) {
-    g_autoptr(GHashTable) reasons = finding->reasons = phrases_new();
+    g_autoptr(GHashTable) reasons = finding->reasons = names_new();
     g_autoptr(json_t) nodes = finding->nodes = json_array();
     if (installed_suspended(finding->is)) {
         g_hash_table_add(reasons, g_strdup("it is suspended, and its running work is cancelled"));
@@ -195,7 +192,7 @@ json_t *stops_find(const Policy *before, const Policy *after, const GArray *diff
     bool nodes_at_stake = are_nodes_at_stake(before, after, differences);
     g_autoptr(GHashTable) rules = group_by_bundle(differences);
     g_autofree const char **names =
-        table_names(nodes_at_stake ? after->tables[TABLE_BUNDLES] : rules);
+        names_sorted(nodes_at_stake ? after->tables[TABLE_BUNDLES] : rules);
     json_t *stops = json_array();
     for (const char **name = names; *name; name++) {
         Finding finding = {before, after, policy_bundle(before, *name), policy_bundle(after, *name),

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/text.h"
+#include "engine/bundle/names.h"
 #include "engine/policy/credential.h"
 #include "engine/policy/installed.h"
 #include "engine/policy/schedule.h"
@@ -43,15 +44,8 @@ void table_put(Table table, GHashTable *entries, const char *name, const void *v
         g_hash_table_remove(entries, name);
 }
 
-const char **table_names(GHashTable *entries) {
-    guint count;
-    const char **names = (const char **)g_hash_table_get_keys_as_array(entries, &count);
-    qsort(names, count, sizeof *names, text_compare_elements);
-    return names;
-}
-
 GPtrArray *table_values(GHashTable *entries) {
-    g_autofree const char **names = table_names(entries);
+    g_autofree const char **names = names_sorted(entries);
     GPtrArray *values = g_ptr_array_new();
     for (const char **name = names; *name; name++)
         g_ptr_array_add(values, g_hash_table_lookup(entries, *name));

@@ -20,7 +20,6 @@ typedef enum {
 GHashTable *table_new(Table table, GHashTable *original);
 // Takes a reference of its own; NULL removes the entry.
 void table_put(Table table, GHashTable *entries, const char *name, const void *value);
-// The keys of any table keyed by text, sorted. Free the list alone, with g_free().
-const char **table_names(GHashTable *entries);
-// Its values, in that order. Free the array; the values are borrowed.
+// The values of any table keyed by text, in the order of its keys. Free the array; the values are
+// borrowed.
 GPtrArray *table_values(GHashTable *entries);

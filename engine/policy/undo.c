@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "engine/bundle/names.h"
 #include "engine/policy/diff.h"
 #include "engine/policy/rule.h"
 
@@ -41,7 +42,7 @@ void undo_remember(Draft *draft, const Policy *base) {
     g_autofree char *name = g_strdup_printf("%019" PRId64, base->revision + 1);
     draft_put(draft, TABLE_UNDO, name, replaced);
     if (g_hash_table_size(base->tables[TABLE_UNDO]) >= UNDO_DEPTH) {
-        g_autofree const char **names = table_names(base->tables[TABLE_UNDO]);
+        g_autofree const char **names = names_sorted(base->tables[TABLE_UNDO]);
         draft_put(draft, TABLE_UNDO, names[0], NULL);
     }
 }
@@ -77,7 +78,7 @@ static bool restore(Draft *draft, const json_t *replaced, int64_t now) {
 
 bool undo_latest(Draft *draft, int64_t now, Error **error) {
     g_autoptr(Policy) policy = draft_snapshot(draft);
-    g_autofree const char **names = table_names(policy->tables[TABLE_UNDO]);
+    g_autofree const char **names = names_sorted(policy->tables[TABLE_UNDO]);
     for (guint i = g_strv_length((GStrv)names); i-- > 0;) {
         draft_put(draft, TABLE_UNDO, names[i], NULL);
         if (restore(draft, policy_lookup(policy, TABLE_UNDO, names[i]), now))

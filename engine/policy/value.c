@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "base/clock.h"
 #include "base/text.h"
 #include "engine/policy/path.h"
 
@@ -13,23 +14,39 @@ static json_t *refuse(const json_t *value, const char *expected, Error **error) 
 }
 
 static json_t *parse_flag(const json_t *value, Error **error) {
-    static const char *const on[] = {"on", "true", "yes", "1", NULL};
-    static const char *const off[] = {"off", "false", "no", "0", NULL};
-    if (json_is_boolean(value))
-        return json_boolean(json_is_true(value));
-    const char *text = json_text(value);
-    g_autofree char *word = g_strstrip(g_ascii_strdown(text ? text : "", -1));
-    if (g_strv_contains(on, word) || g_strv_contains(off, word))
-        return json_boolean(g_strv_contains(on, word));
+    bool on = json_is_true(value);
+    if (json_is_boolean(value) || (json_text(value) && text_parse_switch(json_text(value), &on)))
+        return json_boolean(on);
     return refuse(value, "on or off", error);
 }
 
-static json_t *parse_number(const json_t *value, Error **error) {
-    g_autofree char *text = json_text(value) ? g_strdup(json_text(value)) : json_format(value);
-    gint64 number;
-    if (!g_ascii_string_to_signed(g_strstrip(text), 10, INT64_MIN, INT64_MAX, &number, NULL))
-        return refuse(value, "a whole number", error);
-    return json_integer(number);
+// KB and MB are left out, since they mean two sizes each.
+static bool read_size(const char *text, int64_t *bytes) {
+    static const char *const units[] = {"B", "KiB", "MiB", "GiB"};
+    char *unit;
+    int64_t count = g_ascii_strtoll(text, &unit, 10);
+    for (size_t i = 0; g_ascii_isdigit(*text) && count <= INT32_MAX && i < G_N_ELEMENTS(units);
+         i++) {
+        *bytes = count << (10 * i);
+        if (g_ascii_strcasecmp(unit + strspn(unit, " "), units[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static json_t *parse_number(const Option *option, const json_t *value, Error **error) {
+    static const char *const expected[] = {
+        [UNIT_NONE] = "a whole number",
+        [UNIT_MS] = "a whole number of milliseconds, or a duration such as 2s",
+        [UNIT_BYTES] = "a whole number of bytes, KiB, MiB or GiB",
+    };
+    g_autofree char *text =
+        g_strstrip(json_text(value) ? g_strdup(json_text(value)) : json_format(value));
+    int64_t number;
+    bool read = g_ascii_string_to_signed(text, 10, INT64_MIN, INT64_MAX, &number, NULL) ||
+                (option->unit == UNIT_MS && duration_parse(text, &number, NULL)) ||
+                (option->unit == UNIT_BYTES && read_size(text, &number));
+    return read ? json_integer(number) : refuse(value, expected[option->unit], error);
 }
 
 static char *fold_entry(const Option *option, const json_t *value, Error **error) {
@@ -79,7 +96,7 @@ static json_t *parse(const Option *option, const json_t *value, Error **error) {
     case OPTION_FLAG:
         return parse_flag(value, error);
     case OPTION_NUMBER:
-        return parse_number(value, error);
+        return parse_number(option, value, error);
     case OPTION_TEXT:
         return parse_text(option, value, error);
     case OPTION_LIST:

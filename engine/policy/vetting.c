@@ -1,6 +1,5 @@
 #include "engine/policy/vetting.h"
 
-#include "engine/net/suffix.h"
 #include "engine/policy/rule.h"
 
 static GPtrArray *list_packages(const Policy *policy) {
@@ -12,18 +11,30 @@ static GPtrArray *list_packages(const Policy *policy) {
     return list;
 }
 
+static void warn_of_missing_secrets(const Policy *policy, const Program *program, json_t *review) {
+    for (guint i = 0; program && i < program->secrets->len; i++) {
+        const ProgramSecret *secret = program->secrets->pdata[i];
+        const Credential *credential = policy_credential(policy, secret->credential);
+        if (!credential || !(credential_secret(credential, secret->field) ||
+                             credential_field(credential, secret->field)))
+            json_array_append_new(
+                json_object_get(review, "warnings"),
+                json_sprintf("It cannot start until %s.%s is stored, with 'cordon credential set'.",
+                             secret->credential, secret->field));
+    }
+}
+
 json_t *vetting_review(const Policy *policy, const Package *package, const ReviewContext *asked) {
     g_autoptr(GPtrArray) installed = list_packages(policy);
     bool attached = policy->regime == REGIME_ZEBFLOW;
     ReviewContext context = *asked;
     context.project = policy->project;
     context.installed = installed;
-    context.covers_suffix = suffix_covered_by;
-    context.rules = attached ? RULES_ZEBFLOW : asked->rules;
+    context.regime = attached ? REGIME_ZEBFLOW : asked->regime;
 
     // What cordon has installed says nothing of what a Zebflow has.
     const Installed *old = NULL;
-    if (attached || context.rules == RULES_CORDON) {
+    if (attached || context.regime == REGIME_CORDON) {
         context.lookup = policy_package_of_kind;
         context.lookup_data = policy;
         old = asked->previous ? NULL : policy_bundle(policy, package->name);
@@ -34,9 +45,10 @@ json_t *vetting_review(const Policy *policy, const Package *package, const Revie
     } else if (asked->previous) {
         g_autoptr(Derivation) before = derive(asked->previous, context.lookup, context.lookup_data);
         context.consented = before->capabilities |
-                            (context.rules == RULES_ZEBFLOW ? derivation_curated(before) : 0);
+                            (context.regime == REGIME_ZEBFLOW ? derivation_curated(before) : 0);
     }
     json_t *review = review_package(package, &context);
     rule_annotate_review(attached ? NULL : old, review);
+    warn_of_missing_secrets(policy, package->program, review);
     return review;
 }

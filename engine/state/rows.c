@@ -39,7 +39,7 @@ static bool read_bundle(Loader *loader, Draft *draft, const char *name, json_t *
     if (json_unpack(row, "{s:s, s:s}", "version", &version, "digest", &digest) != 0)
         return false;
     Consent consent = {
-        .capabilities = rule_read_capabilities(json_object_get(row, "capabilities")),
+        .capabilities = capabilities_from_json(json_object_get(row, "capabilities")),
         .platform = json_is_true(json_object_get(row, "platform")),
         .time = json_integer_value(json_object_get(row, "consented")),
         .actor = (char *)json_member_text(row, "consented_by"),

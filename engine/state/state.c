@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "engine/bundle/names.h"
 #include "engine/state/alarm.h"
 #include "engine/state/rows.h"
 
@@ -12,9 +13,9 @@
 enum { PLATFORM_PATCH_LIMIT = 4 << 20, CHANGES_NAMED_IN_A_CONFLICT = 3 };
 
 typedef struct {
-    StateObserver *observer;
+    StateObserver *tell;
     void *data;
-} Watch;
+} Observer;
 
 struct State {
     Store *store;
@@ -22,7 +23,7 @@ struct State {
     GHashTable *policies; // a project -> Policy
     GHashTable *expiries; // a project -> when its next rule lapses, if any does
     GHashTable *writing;  // a project -> the Preview that will be in force once it is stored
-    GArray *watches;
+    GArray *observers;
     Alarm *alarm;
     Tokens *tokens;
 };
@@ -54,9 +55,9 @@ static void publish(State *state, const char *project, const Policy *policy) {
     if (name)
         tokens_forget(state->tokens, name);
 
-    for (guint i = 0; i < state->watches->len && (before || policy); i++) {
-        const Watch *watch = &g_array_index(state->watches, Watch, i);
-        watch->observer(before, policy, watch->data);
+    for (guint i = 0; i < state->observers->len && (before || policy); i++) {
+        const Observer *each = &g_array_index(state->observers, Observer, i);
+        each->tell(before, policy, each->data);
     }
 }
 
@@ -114,7 +115,7 @@ State *state_open(Loop *loop, Store *store, const Config *config, Error **error)
         .policies = by_project((GDestroyNotify)policy_unref),
         .expiries = by_project(g_free),
         .writing = by_project(NULL),
-        .watches = g_array_new(FALSE, FALSE, sizeof(Watch)),
+        .observers = g_array_new(FALSE, FALSE, sizeof(Observer)),
         .tokens = tokens_new(),
         .alarm = alarm_new(loop, expire, state, error),
     };
@@ -130,7 +131,7 @@ void state_close(State *state) {
     g_hash_table_unref(state->policies);
     g_hash_table_unref(state->expiries);
     g_hash_table_unref(state->writing);
-    g_array_unref(state->watches);
+    g_array_unref(state->observers);
     platform_clear(&state->platform);
     g_free(state);
 }
@@ -143,7 +144,7 @@ const Policy *state_policy(const State *state, const char *project, Error **erro
     const Policy *policy = g_hash_table_lookup(state->policies, project);
     if (policy || !error)
         return policy;
-    g_autofree const char **names = table_names(state->policies);
+    g_autofree const char **names = names_sorted(state->policies);
     g_autofree char *hint = text_hint(project, names);
     error_set(error, ERROR_NOT_FOUND, "there is no project '%s'%s", project, hint);
     return NULL;
@@ -154,15 +155,15 @@ GPtrArray *state_policies(const State *state) {
 }
 
 void state_observe(State *state, StateObserver *observer, void *data) {
-    Watch watch = {observer, data};
-    g_array_append_val(state->watches, watch);
+    Observer each = {observer, data};
+    g_array_append_val(state->observers, each);
 }
 
 void state_unobserve(State *state, StateObserver *observer, void *data) {
-    for (guint i = state->watches->len; i-- > 0;) {
-        const Watch *watch = &g_array_index(state->watches, Watch, i);
-        if (watch->observer == observer && watch->data == data)
-            g_array_remove_index(state->watches, i);
+    for (guint i = state->observers->len; i-- > 0;) {
+        const Observer *each = &g_array_index(state->observers, Observer, i);
+        if (each->tell == observer && each->data == data)
+            g_array_remove_index(state->observers, i);
     }
 }
 
@@ -209,14 +210,11 @@ bool state_check_revision(const State *state, const char *project, int64_t revis
                           project, text->len ? text->str : "another change is being applied");
 }
 
-bool state_check_writable(const Policy *policy, Error **error) {
+bool state_check_writable(const Policy *policy, ChangeOp op, Error **error) {
     return policy->regime == REGIME_CORDON ||
            error_set_code(error, ERROR_REFUSED, "read_only",
-                          "project '%s' is run by Zebflow, and cordon never writes there. Install "
-                          "and remove bundles, pipelines and credentials in Zebflow itself. It "
-                          "has no grants, and no setting for a sandbox patch: one can only be "
-                          "previewed and exported here",
-                          policy->project);
+                          "project '%s' is run by Zebflow, and cordon never writes there; %s",
+                          policy->project, change_op_in_zebflow(op));
 }
 
 static bool holds_bytes(const Policy *policy, const Installed *installed) {
@@ -284,7 +282,8 @@ static bool check_not_lapsed(State *state, const Preview *preview, Error **error
 bool state_apply(State *state, const Preview *preview, const char *actor, StateApplied *done,
                  void *data, Error **error) {
     const char *project = preview->after->project;
-    if (!state_check_writable(preview->before, error) ||
+    const Effect *first = preview->effects->pdata[0];
+    if (!state_check_writable(preview->before, first->op, error) ||
         !state_check_revision(state, project, preview->before->revision, error) ||
         !check_not_lapsed(state, preview, error))
         return false;

@@ -41,7 +41,7 @@ bool state_apply(State *state, const Preview *preview, const char *actor, StateA
 // Fails, saying who changed what, unless the project is still at `revision`.
 bool state_check_revision(const State *state, const char *project, int64_t revision, Error **error);
 // Fails, saying what to do instead, for a project that another engine runs.
-bool state_check_writable(const Policy *policy, Error **error);
+bool state_check_writable(const Policy *policy, ChangeOp op, Error **error);
 
 // Shows, or replaces, a project that another engine runs. It is never stored, and refuses changes.
 void state_attach(State *state, const Policy *policy);

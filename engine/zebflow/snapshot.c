@@ -19,16 +19,6 @@ enum { LOCK_SIZE_LIMIT = 16 << 20, WATCHED_DEPTH = 8 };
 // What a lock's entries are relative to: today, and in early 0.10.
 static const char *const hubs[] = {"data/hub", "data"};
 
-// The paths in a folder, sorted; none if it cannot be read.
-static GStrv list_folder(const char *path) {
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    g_autoptr(GHashTable) paths = names_new();
-    for (const char *name; folder && (name = g_dir_read_name(folder));)
-        g_hash_table_add(paths, g_build_filename(path, name, NULL));
-    g_autofree const char **sorted = names_sorted(paths);
-    return g_strdupv((char **)sorted);
-}
-
 static void stamp_path(const char *path, int depth, GChecksum *stamp, GPtrArray *folders) {
     struct stat status;
     // A bundle's own folder may be a link; nothing inside it may.
@@ -40,7 +30,7 @@ static void stamp_path(const char *path, int depth, GChecksum *stamp, GPtrArray 
     if (!S_ISDIR(status.st_mode) || depth > WATCHED_DEPTH)
         return;
     g_ptr_array_add(folders, g_strdup(path));
-    g_auto(GStrv) entries = list_folder(path);
+    g_auto(GStrv) entries = tree_list_folder(path);
     for (char **entry = entries; *entry; entry++)
         stamp_path(*entry, depth + 1, stamp, folders);
 }
@@ -155,7 +145,7 @@ static void read_locked(const Reader *reader) {
 
 static void read_unlocked(const Reader *reader, const char *hub) {
     g_autofree char *nodes = g_build_filename(reader->root, hub, "nodes", NULL);
-    g_auto(GStrv) folders = list_folder(nodes);
+    g_auto(GStrv) folders = tree_list_folder(nodes);
     for (char **folder = folders; *folder; folder++) {
         g_autofree char *id = g_filename_display_basename(*folder);
         if (id[0] != '.' && !g_hash_table_contains(reader->read, *folder) &&

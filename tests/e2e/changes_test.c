@@ -99,7 +99,10 @@ static void one_bad_change_spoils_the_whole_list_and_is_named(void **state) {
         {RULE("grant", "b.test") "," RULE("grant", "b.test:80"), 400, "change 2 of 2: 'b.test:80'"},
         {SET("alowNet", "on"), 400, "did you mean 'allowNet'"},
         {SET("timeoutMs", "1"), 400, "5 to 60000"},
-        {SET("timeoutMs", "2s"), 400, "a whole number"},
+        {SET("timeoutMs", "2.5"), 400, "a whole number"},
+        {SET("bodyBytes", "5MB"), 400, "bytes, KiB, MiB or GiB"},
+        {SET("depth", "2s"), 400, "a whole number"},
+        {RULE("grant", "a.test,b.test"), 400, "without commas"},
         {SET("allowNet", "maybe"), 400, "on or off"},
         {SET("localFetchRoot", "../other"), 400, "inside the project's files"},
         {SET("privateNet.allow", "10.0.0.5:80"), 403, "--allow-private-net"},
@@ -361,6 +364,28 @@ static void a_preview_equals_what_apply_then_does_and_what_a_restart_finds(void 
 
 #define TEST(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
 
+static void times_and_sizes_can_be_typed_with_their_units(void **state) {
+    change(*state,
+           SET("timeoutMs", "2s") "," SET("bodyBytes", " 5 mib") "," SET("maxSourceBytes", "2KiB"));
+    assert_json(effective(*state),
+                "{`timeoutMs`:2000,`maxSourceBytes`:2048,`limits`:{`bodyBytes`:5242880}}");
+}
+
+static void keys_without_effect_are_shown_inert_and_open_no_gap(void **state) {
+    static const char *const inert[] = {"dangerZone.allowImport", "dangerZone.disableLoopGuards",
+                                        "maxOps", NULL};
+    const json_t *keys = json_at(api_get(*state, "/v1/patch")->json, "keys");
+    assert_true(json_array_size(keys) > G_N_ELEMENTS(inert));
+    for (size_t i = 0; i < json_array_size(keys); i++) {
+        const json_t *key = json_array_get(keys, i);
+        assert_int_equal(json_is_true(json_at(key, "inert")),
+                         g_strv_contains(inert, json_member_text(key, "key")));
+    }
+    assert_json(change(*state, SET("allowImport", "on") "," SET("disableLoopGuards",
+                                                                "on") "," SET("maxOps", "2000000")),
+                "{`gaps_opened`:[]}");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_preview_changes_nothing_and_names_what_would_stop),
@@ -379,6 +404,8 @@ int main(void) {
         TEST(an_unreadable_platform_patch_stops_the_start_and_is_named),
         TEST(bytes_that_no_longer_match_their_digest_do_not_run_until_reinstalled),
         TEST(a_preview_equals_what_apply_then_does_and_what_a_restart_finds),
+        TEST(times_and_sizes_can_be_typed_with_their_units),
+        TEST(keys_without_effect_are_shown_inert_and_open_no_gap),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

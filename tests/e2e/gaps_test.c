@@ -95,6 +95,16 @@ static void private_net_takes_the_flag_and_a_rule(void **state) {
     assert_open_until_fixed(*state, "private-net", "127.0.0.1:8080");
 }
 
+static void a_credential_for_a_public_suffix_is_wide(void **state) {
+    const ApiReply *set =
+        api_change(*state, "default",
+                   "{`op`:`credential_set`,`name`:`crm`,`kind`:`api`,`hosts`:[`*.github.io`]}");
+    assert_json(set->json, "{`gaps_opened`:[`wide-wildcard`]}");
+    assert_contains(json_member_text(gap(*state, "wide-wildcard"), "evidence"), "credential crm");
+    store_credential(*state);
+    assert_json(gap(*state, "wide-wildcard"), "{`state`:`closed`}");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(by_default_only_the_standing_limits_are_open,
@@ -110,6 +120,8 @@ int main(void) {
         cmocka_unit_test_setup_teardown(a_widened_key_is_closed_at_whichever_layer_opened_it,
                                         test_engine_setup, test_engine_teardown),
         cmocka_unit_test_setup_teardown(private_net_takes_the_flag_and_a_rule, test_engine_setup,
+                                        test_engine_teardown),
+        cmocka_unit_test_setup_teardown(a_credential_for_a_public_suffix_is_wide, test_engine_setup,
                                         test_engine_teardown),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "tests/support/bundle.h"
+#include "tests/support/program.h"
 
 #define KIND(kind) "{`kind`:`" kind "`}"
 
@@ -172,6 +173,38 @@ static void a_dropped_package_waits_in_the_inbox_until_it_is_installed(void **st
     assert_int_equal(waiting(*state), 1);
 }
 
+static void the_review_reads_a_url_as_the_guard_does(void **state) {
+    const BundleSketch sketch = {
+        "idn", .hosts = "xn--bcher-kva.test,11.0.0.1",
+        .nodes = NODE_SCRIPT(
+            "f('https://b\\u00fccher.test/', 'http://0xb.1/'); // https://11.0.0.1; http://[fd00::5]:80/.")};
+    assert_json(by_cordon(*state, &sketch), "{`undeclared_urls`:[`http://[fd00::5]:80/`]}");
+}
+
+static void a_host_that_is_not_what_it_seems_is_pointed_out(void **state) {
+    const json_t *reviewed = by_cordon(
+        *state,
+        &(BundleSketch){"maps", .hosts = "xn--pi-6kc.maps.test,api.maps.test,0x7f.1,999.1.1.1"});
+    assert_json(reviewed, "{`host_notes`:[{`note`:`punycode, and a look-alike of api.maps.test`},"
+                          "{`note`:`the address 127.0.0.1`},{`host`:`999.1.1.1`}]}");
+    assert_says(reviewed, "host_notes.2.note", "no request can name");
+}
+
+static void a_name_too_long_for_a_folder_is_a_violation(void **state) {
+    g_autofree char *name = g_strnfill(201, 'a');
+    assert_says(by_cordon(*state, &(BundleSketch){name}), "violations", "longer than 200");
+}
+
+static void a_programs_secret_that_is_not_stored_is_named(void **state) {
+    box_install(*state, ",`secrets`:{`KEY`:`notes.token`}");
+    assert_contains(api_get(*state, "/v1/bundle/review?name=box")->text,
+                    "cannot start until notes.token");
+    api_change(*state, "default",
+               "{`op`:`credential_set`,`name`:`notes`,`kind`:`api`,`hosts`:[`a.test`],"
+               "`secrets`:{`token`:`s3cret`}}");
+    assert_lacks(api_get(*state, "/v1/bundle/review?name=box")->text, "cannot start");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_published_bundles_pass_with_platform_scope_alone),
@@ -187,6 +220,10 @@ int main(void) {
         cmocka_unit_test(zebflows_rules_let_mail_out_and_know_its_own_bundles),
         cmocka_unit_test(zebflows_verdict_admits_what_called_pipelines_can_reach),
         cmocka_unit_test(a_dropped_package_waits_in_the_inbox_until_it_is_installed),
+        cmocka_unit_test(the_review_reads_a_url_as_the_guard_does),
+        cmocka_unit_test(a_host_that_is_not_what_it_seems_is_pointed_out),
+        cmocka_unit_test(a_name_too_long_for_a_folder_is_a_violation),
+        cmocka_unit_test(a_programs_secret_that_is_not_stored_is_named),
     };
     return cmocka_run_group_tests(tests, test_engine_setup, test_engine_teardown);
 }

@@ -137,9 +137,14 @@ static void an_empty_host_list_means_any_host_and_changes_are_refused(void **sta
     const json_t *gaps = api_get(instance->engine, "/v1/gaps?" SHOP)->json;
     assert_json(json_find(gaps, "id", "any-host"), "{`state`:`open`,`bundles`:[`feed`]}");
     assert_json(json_find(gaps, "id", "ceiling"), "{`state`:`open`}");
+    assert_json(json_find(gaps, "id", "private-net"), "{`state`:`inert`}");
     const Process *change = cordon(instance->engine, "remove feed --project ann/shop --yes");
     assert_exit(change, 3);
-    assert_contains(change->err, "in Zebflow");
+    assert_contains(change->err, "uninstall the bundle in Zebflow");
+    assert_contains(cordon(instance->engine, "grant crm host b.test --project ann/shop --yes")->err,
+                    "spec.hosts");
+    assert_contains(cordon(instance->engine, "patch set allowNet on --project ann/shop --yes")->err,
+                    "patch export");
     assert_exit(cordon(instance->engine, "patch set allowNet on --project ann/shop --dry-run"), 0);
 }
 

@@ -1,9 +1,11 @@
-// The input as a stored archive, a hub package, a program's manifest, and a bundle's manifest.
+// The input as a WASM module, a stored archive, a hub package, a program's manifest, and a bundle's
+// manifest.
 #include "base/embed.h"
 #include "engine/bundle/hub.h"
 #include "engine/bundle/manifest.h"
 #include "engine/bundle/names.h"
 #include "engine/bundle/review.h"
+#include "engine/bundle/wasm.h"
 
 EMBED_FILE(function, "tests/fuzz/pipeline.seeds/chain.json");
 
@@ -16,12 +18,13 @@ static void review_tree(GPtrArray *tree, const json_t *hub) {
         tree_find(tree, MANIFEST_FILE) ? package_load(archive, digest, NULL) : NULL;
     if (package && hub)
         hub_describe(hub, package);
-    for (Rules rules = RULES_CORDON; package && rules <= RULES_ZEBFLOW; rules++)
-        json_decref(review_package(package, &(ReviewContext){.rules = rules}));
+    for (Regime regime = REGIME_CORDON; package && regime <= REGIME_ZEBFLOW; regime++)
+        json_decref(review_package(package, &(ReviewContext){.regime = regime}));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(GBytes) input = g_bytes_new(data, size);
+    wasm_obstacle(input);
     g_autoptr(GPtrArray) stored = tree_unpack(input, NULL);
     if (stored)
         review_tree(stored, NULL);

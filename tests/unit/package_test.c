@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "engine/bundle/package.h"
+#include "engine/bundle/wasm.h"
 #include "tests/support/bundle.h"
 
 static const char *sample(void) {
@@ -204,7 +205,7 @@ static void each_fault_in_a_hub_package_names_its_file(G_GNUC_UNUSED void **stat
 static json_t *program_manifest(void) {
     return json_make("{`apiVersion`:`cordon/v1`,`kind`:`Program`,`metadata`:{`name`:`notes`,"
                      "`version`:`1.0.0`},`spec`:{`command`:[`sh`,`-v`],`read`:[`.`],"
-                     "`hosts`:[` API.Notes.test. `,`api.notes.test`],"
+                     "`hosts`:[` API.Notes.test. `,`api.notes.test`,`B\\u00fccher.test`],"
                      "`secrets`:{`KEY`:`notes.api_key`}}}");
 }
 
@@ -227,7 +228,8 @@ static void a_program_is_resolved_through_its_script_and_stored_so(G_GNUC_UNUSED
     assert_true(g_str_has_suffix(program->runtime[1], "tool/lib"));
     assert_string_equal(program->read[0], folder);
     assert_string_equal(package->hosts[0], "api.notes.test");
-    assert_null(package->hosts[1]);
+    assert_string_equal(package->hosts[1], "xn--bcher-kva.test");
+    assert_null(package->hosts[2]);
     assert_string_equal(((const ProgramSecret *)program->secrets->pdata[0])->field, "api_key");
 }
 
@@ -237,16 +239,45 @@ static void each_fault_in_a_programs_manifest_names_its_field(G_GNUC_UNUSED void
         {"spec", "{`command`:`sh -v`}", "spec.command: must be a list"},
         {"spec", "{`command`:[`no-such-tool`]}", "'no-such-tool' is not on the engine's PATH"},
         {"spec", "{`write`:[`gone`]}", "spec.write[0]"},
-        {"spec", "{`hosts`:[`a.test:443`]}", "without scheme, port or path"},
+        {"spec", "{`hosts`:[`a.test:443`]}", "ports are not restricted"},
+        {"spec", "{`hosts`:[`a.test`,`https://b.test/`]}",
+         "spec.hosts[1]: 'https://b.test/': an entry is a host, not a URL; write 'b.test'"},
+        {"spec", "{`hosts`:[`a.test/widgets`]}", "only hosts are matched"},
+        {"spec", "{`hosts`:[`a!b.test`]}", "only letters"},
+        {"spec", "{`env`:[`KEY`]}", "'KEY' is also set by spec.secrets"},
         {"spec", "{`env`:[`A=1`]}", "without a value"},
         {"spec", "{`secrets`:{`KEY`:`notes`}}", "must be CREDENTIAL.FIELD"},
         {"", "{`resolved`:{}}", "'resolved' is an unknown field"},
-        {"metadata", "{`name`:`../x`}", "metadata: name"},
+        {"metadata", "{`name`:`../x`}", "metadata.name"},
     };
     g_autoptr(json_t) manifest = program_manifest();
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
         g_autofree char *path = write_faulty(scratch_folder(), "notes.json", manifest, &faults[i]);
         assert_unreadable(path, faults[i].cause);
+    }
+}
+
+static void
+a_module_that_cannot_be_instantiated_is_told_from_its_sections(G_GNUC_UNUSED void **state) {
+#define MODULE(sections) "\0asm\1\0\0\0" sections, sizeof("\0asm\1\0\0\0" sections) - 1
+    static const struct {
+        const char *bytes;
+        size_t size;
+        const char *obstacle;
+    } modules[] = {
+        {MODULE("\1\4\1\x60\0\0"), "none"},
+        {MODULE("\2\1\0"), "none"},
+        {MODULE("\0\2\1\2"
+                "\1\4\1\x60\0\0"
+                "\2\7\1\1e\1f\0\0"),
+         "has imports"},
+        {MODULE("\1\xff\xff\xff\xff\x7f"), "is not a WASM module"},
+        {"(module)", 8, "is not a WASM module"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(modules); i++) {
+        g_autoptr(GBytes) bytes = g_bytes_new_static(modules[i].bytes, modules[i].size);
+        const char *obstacle = wasm_obstacle(bytes);
+        assert_true(g_str_has_prefix(obstacle ? obstacle : "none", modules[i].obstacle));
     }
 }
 
@@ -262,6 +293,7 @@ int main(void) {
         cmocka_unit_test(each_fault_in_a_hub_package_names_its_file),
         cmocka_unit_test(a_program_is_resolved_through_its_script_and_stored_so),
         cmocka_unit_test(each_fault_in_a_programs_manifest_names_its_field),
+        cmocka_unit_test(a_module_that_cannot_be_instantiated_is_told_from_its_sections),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

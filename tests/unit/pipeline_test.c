@@ -119,6 +119,14 @@ static void expressions_are_found_and_replaced_in_one_order(G_GNUC_UNUSED void *
                           "`literal`:`{{ }} {{ open`,`first`:`2 }}`}");
 }
 
+static void
+a_network_node_added_later_is_refused_until_it_is_given_a_guard(G_GNUC_UNUSED void **state) {
+    NodeKind added = {{NULL, "ftp.file.send"}, CAPABILITY_BIT(CAPABILITY_NETWORK)};
+    assert_true(kind_is_unchecked(&added, NULL));
+    added.guard = GUARD_CHECKED;
+    assert_false(kind_is_unchecked(&added, NULL));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_fault_has_zebflows_code_and_names_its_field),
@@ -128,6 +136,7 @@ int main(void) {
         cmocka_unit_test(answer_keys_follow_the_kinds_name),
         cmocka_unit_test(a_socket_message_is_unchecked_only_with_a_connection),
         cmocka_unit_test(expressions_are_found_and_replaced_in_one_order),
+        cmocka_unit_test(a_network_node_added_later_is_refused_until_it_is_given_a_guard),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
