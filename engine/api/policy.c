@@ -17,7 +17,13 @@ static void answer(Request *request, PolicyReply *make) {
 }
 
 static void get_bundles(Request *request) {
-    answer(request, bundles_reply);
+    g_autoptr(Error) error = NULL;
+    const Policy *policy =
+        state_policy(request_engine(request)->state, request_project(request), &error);
+    if (policy)
+        reply_bundles(request, policy);
+    else
+        reply_error(request, error);
 }
 
 static void get_bundle(Request *request) {

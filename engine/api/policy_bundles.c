@@ -65,33 +65,77 @@ static json_t *operator_facts(const Installed *installed) {
                      "consented_by", json_of_text(installed->consent.actor));
 }
 
-static json_t *activity_facts(Engine *engine, const Policy *policy, const char *bundle) {
-    Trend refused = store_tally(engine->store, policy->project, bundle);
-    return json_pack("{s:o, s:I, s:o, s:o, s:o}", "breaker_until",
-                     json_of_time(runner_breaker_until(engine->runner, policy->project, bundle)),
-                     "refused", (json_int_t)refused.count, "last_refused",
-                     json_of_time(refused.last), "spark", tally_spark_json(&refused), "gaps",
-                     gaps_of_bundle(gaps_in_force(engine, policy), bundle));
+// What only the loop's thread may ask about a bundle.
+typedef struct {
+    const Installed *installed;
+    int64_t breaker_until;
+    json_t *gaps;
+} Standing;
+
+static Standing standing_of(Engine *engine, const Policy *policy, const Installed *installed) {
+    return (Standing){installed,
+                      runner_breaker_until(engine->runner, policy->project, installed->name),
+                      gaps_of_bundle(gaps_in_force(engine, policy), installed->name)};
 }
 
-static json_t *bundle_json(Engine *engine, const Policy *policy, const Installed *installed) {
+static json_t *activity_facts(Store *store, const Policy *policy, Standing standing) {
+    Trend refused = store_tally(store, policy->project, standing.installed->name);
+    return json_pack("{s:o, s:I, s:o, s:o, s:o}", "breaker_until",
+                     json_of_time(standing.breaker_until), "refused", (json_int_t)refused.count,
+                     "last_refused", json_of_time(refused.last), "spark",
+                     tally_spark_json(&refused), "gaps", standing.gaps);
+}
+
+// Takes the standing's gaps.
+static json_t *bundle_json(Store *store, const Policy *policy, Standing standing) {
+    const Installed *installed = standing.installed;
     json_t *object = json_pack("{s:s, s:s, s:s}", "name", installed->name, "version",
                                installed->version, "digest", installed->digest);
     json_object_update_new(object, package_facts(installed->package));
     json_object_set_new(object, "nodes", node_kinds(installed->package));
     json_object_update_new(object, operator_facts(installed));
-    json_object_update_new(object, activity_facts(engine, policy, installed->name));
+    json_object_update_new(object, activity_facts(store, policy, standing));
     return object;
 }
 
-json_t *bundles_reply(const Request *request, const Policy *policy, Error **error) {
-    (void)error;
+typedef struct {
+    Request *request;
+    Store *store;
+    Policy *policy;
+    GArray *standings;
+    GString *reply;
+} Listing;
+
+static void write_listing(void *data) {
+    Listing *listing = data;
+    for (guint i = 0; i < listing->standings->len; i++) {
+        g_autoptr(json_t) bundle = bundle_json(listing->store, listing->policy,
+                                               g_array_index(listing->standings, Standing, i));
+        g_string_append(listing->reply, i > 0 ? "," : "");
+        json_append(listing->reply, bundle);
+    }
+    g_string_append(listing->reply, "]\n");
+}
+
+static void send_listing(void *data) {
+    Listing *listing = data;
+    reply_text(listing->request, "application/json", listing->reply);
+    g_array_unref(listing->standings);
+    policy_unref(listing->policy);
+    g_free(listing);
+}
+
+void reply_bundles(Request *request, const Policy *policy) {
+    Engine *engine = request_engine(request);
+    Listing *listing = g_new(Listing, 1);
+    *listing = (Listing){request, engine->store, policy_ref(policy),
+                         g_array_new(FALSE, FALSE, sizeof(Standing)), g_string_new("[")};
     g_autoptr(GPtrArray) bundles = policy_all_bundles(policy);
-    json_t *array = json_array();
-    for (guint i = 0; i < bundles->len; i++)
-        json_array_append_new(array,
-                              bundle_json(request_engine(request), policy, bundles->pdata[i]));
-    return array;
+    for (guint i = 0; i < bundles->len; i++) {
+        Standing standing = standing_of(engine, policy, bundles->pdata[i]);
+        g_array_append_val(listing->standings, standing);
+    }
+    loop_offload(engine->loop, write_listing, send_listing, listing);
 }
 
 typedef struct {
@@ -184,7 +228,7 @@ json_t *bundle_reply(const Request *request, const Policy *policy, Error **error
     if (!installed)
         return NULL;
     Engine *engine = request_engine(request);
-    json_t *object = bundle_json(engine, policy, installed);
+    json_t *object = bundle_json(engine->store, policy, standing_of(engine, policy, installed));
     json_object_update_new(object, contents_json(policy, installed->package));
     json_object_set_new(object, "host_use", host_use_json(engine->store, policy, installed));
     return object;

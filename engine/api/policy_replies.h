@@ -6,4 +6,7 @@
 
 typedef json_t *PolicyReply(const Request *request, const Policy *policy, Error **error);
 
-PolicyReply bundles_reply, bundle_reply, patch_reply;
+PolicyReply bundle_reply, patch_reply;
+
+// Answers later: a list of thousands is written off the loop.
+void reply_bundles(Request *request, const Policy *policy);

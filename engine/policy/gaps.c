@@ -121,25 +121,34 @@ static void conclude(Gap *gap, const GapKind *kind, Regime regime, const GPtrArr
     gap->fix = g_strdup(by_design ? kind->zebflow_fix : kind->fix);
 }
 
-static void run_search(Inquiry *inquiry, GapSearch search, const GPtrArray *bundles) {
-    for (guint i = 0; search.bundle && i < bundles->len; i++)
-        if (!installed_suspended(bundles->pdata[i]))
-            search.bundle(inquiry, bundles->pdata[i]);
-    if (search.project)
-        search.project(inquiry);
+static void search_bundle(Inquiry *inquiries, const GapSearch *searches, const Installed *bundle) {
+    if (installed_suspended(bundle))
+        return;
+    for (GapId id = 0; id < GAP_COUNT; id++)
+        if (searches[id].bundle)
+            searches[id].bundle(&inquiries[id], bundle);
 }
 
+// Bundle by bundle, not gap by gap: thousands do not stay in the cache from one pass to the next.
 Gaps *gaps_compute(const Policy *policy, const char *const *missing_layers) {
     Gaps *gaps = g_new0(Gaps, 1);
-    g_autoptr(GPtrArray) bundles = policy_list(policy, TABLE_BUNDLES);
+    Inquiry inquiries[GAP_COUNT];
+    GapSearch searches[GAP_COUNT];
     for (GapId id = 0; id < GAP_COUNT; id++) {
-        Gap *gap = &gaps->gaps[id];
-        gap->bundles = g_ptr_array_new_with_free_func(g_free);
-        gap->changes = changes_new();
-        g_autoptr(GPtrArray) facts = g_ptr_array_new_with_free_func(g_free);
-        run_search(&(Inquiry){policy, missing_layers, gap, facts}, gap_search(id, policy->regime),
-                   bundles);
-        conclude(gap, &kinds[id], policy->regime, facts);
+        gaps->gaps[id].bundles = g_ptr_array_new_with_free_func(g_free);
+        gaps->gaps[id].changes = changes_new();
+        inquiries[id] = (Inquiry){policy, missing_layers, &gaps->gaps[id],
+                               g_ptr_array_new_with_free_func(g_free)};
+        searches[id] = gap_search(id, policy->regime);
+    }
+    g_autoptr(GPtrArray) bundles = policy_list(policy, TABLE_BUNDLES);
+    for (guint i = 0; i < bundles->len; i++)
+        search_bundle(inquiries, searches, bundles->pdata[i]);
+    for (GapId id = 0; id < GAP_COUNT; id++) {
+        if (searches[id].project)
+            searches[id].project(&inquiries[id]);
+        conclude(&gaps->gaps[id], &kinds[id], policy->regime, inquiries[id].facts);
+        g_ptr_array_unref(inquiries[id].facts);
     }
     return gaps;
 }

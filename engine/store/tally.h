@@ -1,4 +1,4 @@
-// Counts of stored refusals. They come from memory, so the loop may ask for them freely.
+// Counts of stored refusals. They come from memory, so any thread may ask for them freely.
 #pragma once
 
 #include "base/clock.h"

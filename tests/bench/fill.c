@@ -97,3 +97,8 @@ void fill_bundles(TestEngine *engine, int count) {
         }
     }
 }
+
+void fill_by_running(TestEngine *engine, const char *host) {
+    api_post(engine, "/v1/run", "{`kind`:`x.bundle_1.job.run`,`config`:{`url`:`http://%s/`}}",
+             host);
+}

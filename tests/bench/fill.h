@@ -22,3 +22,5 @@ void fill_log_with(const char *path, const char *host);
 
 // Installs `count` bundles, named bundle-0 and up, that each fetch the URL that they are given.
 void fill_bundles(TestEngine *engine, int count);
+// Runs one of those, so that it is refused `host`.
+void fill_by_running(TestEngine *engine, const char *host);

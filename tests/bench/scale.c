@@ -16,7 +16,7 @@ static const char *const commands[] = {
     "gaps --probe",
     "patch show",
     "history",
-    "check --bundle bundle-7 https://a.test/",
+    "check --bundle bundle-7 https://api.allowed.test/",
     "review WIDE",
     "install WIDE --dry-run",
     "remove bundle-7 --dry-run",
@@ -28,18 +28,18 @@ static const char *const commands[] = {
     "refusals --group host",
     "refusals --filter 'bundle:bundle-7 host:telemetry.*'",
     "refusals --filter run:none",
-    "ledger verify",
+    "refusals --filter telemetry --group bundle",
 };
 
 static const struct {
     const char *work, *keys, *sign;
 } screens[] = {{"console: first full screen", "", "Network +enforced"},
-               {"console: Refusals", "2", "following · \\d"},
-               {"console: groups", "o", "\\d,\\d\\d\\d +bundle-"},
+               {"console: Refusals", "2", "^>.* undeclared.*\\n. following · \\d"},
+               {"console: groups", "o", "refusals by bundle"},
                {"console: Gaps", "3", "closed +ceiling"},
                {"console: Sandbox", "4", "allowNet +off"}};
 
-enum { ROWS = G_N_ELEMENTS(commands) + G_N_ELEMENTS(screens) + 4 };
+enum { ROWS = G_N_ELEMENTS(commands) + G_N_ELEMENTS(screens) + 5 };
 
 typedef struct {
     const char *work[ROWS];
@@ -103,13 +103,17 @@ static void time_many_consoles(TestEngine *engine, const Size *size, Timings *ti
         screen_type(consoles->pdata[i], "2");
         screen_wait_for(consoles->pdata[i], "following");
     }
-    g_usleep(G_USEC_PER_SEC);
-    double began = now_ms();
-    api_post(engine, "/v1/run",
-             "{`kind`:`x.bundle_1.job.run`,`config`:{`url`:`http://seen.test/`}}");
-    for (guint i = 0; i < consoles->len; i++)
-        screen_wait_for(consoles->pdata[i], "seen.test");
-    note(timings, "a refusal reaches every console", now_ms() - began);
+    // Screens are read one at a time, so each refusal is timed on one and then checked on all.
+    Samples times = {0};
+    for (guint round = 0; round < 5; round++) {
+        g_usleep(G_USEC_PER_SEC);
+        Screen *timed = consoles->pdata[round * consoles->len / 5];
+        g_autofree char *host = g_strdup_printf("seen%u.test", round);
+        TIME_DRAWING(&times, timed, (fill_by_running(engine, host), screen_wait_for(timed, host)));
+        for (guint i = 0; i < consoles->len; i++)
+            screen_wait_for(consoles->pdata[i], host);
+    }
+    note(timings, "a refusal reaches one of the open consoles", samples_median(&times));
 }
 
 static void time_a_change(TestEngine *engine, Timings *timings) {
@@ -135,6 +139,9 @@ static void time_at(const Size *size, Timings *timings) {
     note(timings, "the engine starts", now_ms() - began);
     time_screens(engine, timings);
     time_commands(engine, size, timings);
+    began = now_ms();
+    assert_exit(cordon(engine, "ledger verify"), 0); // once, since it reads everything
+    note(timings, "ledger verify", now_ms() - began);
     time_a_change(engine, timings);
     time_many_consoles(engine, size, timings);
 }

@@ -85,9 +85,7 @@ static void watch_in_cordon(TestEngine *engine, Watching *times) {
         g_autofree char *host = g_strdup_printf("new%zu.test", times->arrival.count);
         // This counts the run that is refused, too.
         TIME_DRAWING(&times->arrival, screen,
-                     (api_post(engine, "/v1/run",
-                               "{`kind`:`x.bundle_1.job.run`,`config`:{`url`:`http://%s/`}}", host),
-                      screen_wait_for(screen, host)));
+                     (fill_by_running(engine, host), screen_wait_for(screen, host)));
     }
     TIME_DRAWING(&times->filter, screen,
                  (screen_type(screen, "/" NEEDLE PRESS_ENTER),
