@@ -149,10 +149,6 @@ typedef struct {
 typedef LIST_OF(Bundle) BundleList;
 
 typedef struct {
-    const char *host, *unicode, *note;
-} HostNote;
-
-typedef struct {
     const char *kind, *title;
     Strings fields;
 } CredentialKind;
@@ -191,7 +187,6 @@ typedef struct Review {
     PackageType type;
     CapabilitySet capabilities;
     ReasonList reasons;
-    LIST_OF(HostNote) host_notes;
     LIST_OF(CredentialKind) credentials;
     NodeList nodes;
     LIST_OF(PackageFile) files;

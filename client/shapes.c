@@ -96,8 +96,6 @@ const Shape bundle_shape = SHAPE(Bundle,
     LIST(Bundle, reasons, reason_shape), LIST(Bundle, host_use, host_use_shape),
     LIST(Bundle, nodes, node_shape), PLAIN(Bundle, credentials));
 
-static const Shape host_note_shape = SHAPE(HostNote,
-    PLAIN(HostNote, host), PLAIN(HostNote, unicode), PLAIN(HostNote, note));
 
 static const Shape credential_kind_shape = SHAPE(CredentialKind,
     PLAIN(CredentialKind, kind), PLAIN(CredentialKind, title), PLAIN(CredentialKind, fields));
@@ -126,7 +124,7 @@ const Shape review_shape = SHAPE(Review,
     PLAIN(Review, description), PLAIN(Review, generation), PLAIN(Review, path),
     PLAIN(Review, verdict), PLAIN(Review, risk), ENUM(Review, type, package_type_names),
     PLAIN(Review, capabilities), LIST(Review, reasons, reason_shape),
-    LIST(Review, host_notes, host_note_shape), LIST(Review, credentials, credential_kind_shape),
+    LIST(Review, credentials, credential_kind_shape),
     LIST(Review, nodes, node_shape), LIST(Review, files, package_file_shape),
     LIST(Review, scripts, script_shape), PLAIN(Review, unusual), PLAIN(Review, hosts),
     PLAIN(Review, undeclared_urls), PLAIN(Review, composes), PLAIN(Review, unknown_kinds),
