@@ -4,6 +4,8 @@
 #include <glib.h>
 
 enum { MAX_IDLE_CONNECTIONS = 128 };
+// libcurl reads a fast sender a hundred times before it returns, so this bounds a turn of the loop.
+enum { READ_BYTES = 4096 };
 
 struct Transfers {
     Loop *loop;
@@ -92,6 +94,7 @@ void transfer_start(Transfers *transfers, CURL *easy, TransferDone *done, void *
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
     // Otherwise ending a transfer waits, on the loop, for its name lookup to return.
     curl_easy_setopt(easy, CURLOPT_QUICK_EXIT, 1L);
+    curl_easy_setopt(easy, CURLOPT_BUFFERSIZE, (long)READ_BYTES);
     g_hash_table_insert(transfers->waiters, easy, g_memdup2(&(Waiter){done, data}, sizeof(Waiter)));
     curl_multi_add_handle(transfers->multi, easy);
 }

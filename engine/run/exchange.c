@@ -8,7 +8,7 @@
 #include "engine/run/limit.h"
 #include "engine/store/traffic.h"
 
-enum { MAX_REDIRECTS = 10 };
+enum { MAX_REDIRECTS = 10, INLINE_FREE_BYTES = 1 << 20 };
 
 // What lasts for one request of the exchange.
 typedef struct {
@@ -41,7 +41,19 @@ static Egress egress_of(const Exchange *exchange) {
                     exchange->redirects, exchange->options.from_script};
 }
 
-static void hop_clear(Hop *hop) {
+static void free_reply(void *reply) {
+    reply_free(reply);
+}
+
+static void on_reply_freed(void *reply G_GNUC_UNUSED) {
+}
+
+static void hop_clear(Exchange *exchange) {
+    Hop *hop = &exchange->hop;
+    // Handing a reply that was cut off at the limit back to the kernel takes many milliseconds.
+    if (hop->reply && hop->reply->bytes->len > INLINE_FREE_BYTES)
+        loop_offload(runner_of(exchange)->setup.loop, free_reply, on_reply_freed,
+                     g_steal_pointer(&hop->reply));
     g_clear_pointer(&hop->target, target_free);
     g_clear_pointer(&hop->refusal, refusal_free);
     g_clear_pointer(&hop->reply, reply_free);
@@ -54,7 +66,7 @@ static void exchange_free(void *data) {
     Exchange *exchange = data;
     transfer_cancel(runner_of(exchange)->transfers, exchange->easy);
     curl_easy_cleanup(exchange->easy);
-    hop_clear(&exchange->hop);
+    hop_clear(exchange);
     outbound_free(exchange->outbound);
     g_strfreev(exchange->credentials);
     g_free(exchange);
@@ -197,7 +209,7 @@ static void follow(Exchange *exchange, const char *location) {
                       same_host && to->port == from->port);
     exchange->secured |= is_secure(from);
     exchange->redirects++;
-    hop_clear(&exchange->hop);
+    hop_clear(exchange);
     send_hop(exchange);
 }
 
