@@ -64,7 +64,8 @@ char *file_read_text(const char *path, size_t limit, Error **error) {
         error_set(error, ERROR_INPUT, "%s: not UTF-8 text; save it as UTF-8", path);
         return NULL;
     }
-    return g_strdup(g_str_has_prefix(text, "\xef\xbb\xbf") ? text + 3 : text);
+    return g_strdup(g_str_has_prefix(text, BYTE_ORDER_MARK) ? text + strlen(BYTE_ORDER_MARK)
+                                                            : text);
 }
 
 bool file_write_private(const char *path, const void *data, size_t size, Error **error) {

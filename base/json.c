@@ -8,7 +8,7 @@
 
 json_t *json_parse(const void *text, size_t size, const char *name, Error **error) {
     const char *start = size ? text : "";
-    if (size >= 3 && memcmp(start, "\xef\xbb\xbf", 3) == 0) {
+    if (size >= 3 && memcmp(start, BYTE_ORDER_MARK, 3) == 0) {
         start += 3;
         size -= 3;
     }
@@ -43,14 +43,39 @@ const char *json_member_text(const json_t *object, const char *key) {
     return json_text(json_object_get(object, key));
 }
 
+const char *json_member_or_empty(const json_t *object, const char *key) {
+    const char *text = json_member_text(object, key);
+    return text ? text : "";
+}
+
+json_t *json_member(const json_t *object, const char *key) {
+    json_t *value = json_object_get(object, key);
+    return json_is_null(value) ? NULL : value;
+}
+
+json_t *json_at(const json_t *value, const char *path) {
+    g_auto(GStrv) names = g_strsplit(path, ".", -1);
+    for (char **name = names; *name && value; name++) {
+        guint64 index;
+        if (json_is_array(value) &&
+            g_ascii_string_to_unsigned(*name, 10, 0, G_MAXINT, &index, NULL))
+            value = json_array_get(value, index);
+        else
+            value = json_object_get(value, *name);
+    }
+    return (json_t *)value;
+}
+
+json_t *json_of_bytes(const char *data, size_t size) {
+    json_t *text = json_stringn(size ? data : "", size);
+    if (text)
+        return text;
+    g_autofree char *valid = g_utf8_make_valid(data, (gssize)size);
+    return json_string_nocheck(valid);
+}
+
 json_t *json_of_text(const char *text) {
-    if (!text)
-        return json_null();
-    json_t *value = json_string(text);
-    if (value)
-        return value;
-    g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return json_string(valid);
+    return text ? json_of_bytes(text, strlen(text)) : json_null();
 }
 
 json_t *json_of_time(int64_t ms) {

@@ -24,8 +24,16 @@ char *json_format_pretty(const json_t *value);
 // The string's text; NULL for another type, or where it holds a NUL that would cut it short.
 const char *json_text(const json_t *value);
 const char *json_member_text(const json_t *object, const char *key);
+// The same, with "" in place of NULL.
+const char *json_member_or_empty(const json_t *object, const char *key);
+// NULL where the member is absent or null.
+json_t *json_member(const json_t *object, const char *key);
+// What a dotted path such as "rows.0.host" names; "" is all of `value`. NULL where it is not there.
+json_t *json_at(const json_t *value, const char *path);
 
-// A string, even of invalid UTF-8, which json_string() refuses; null for NULL.
+// A string, with U+FFFD for what is not UTF-8, which json_string() refuses.
+json_t *json_of_bytes(const char *data, size_t size);
+// The same up to the NUL; null for NULL.
 json_t *json_of_text(const char *text);
 // RFC 3339; null for zero.
 json_t *json_of_time(int64_t ms);

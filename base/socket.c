@@ -12,8 +12,8 @@ static bool address_of(const char *path, struct sockaddr_un *address, Error **er
     return g_strlcpy(address->sun_path, path, sizeof address->sun_path) <
                sizeof address->sun_path ||
            error_set(error, ERROR_INPUT,
-                     "%s: a socket's path may be %zu bytes at most; set CORDON_HOME to a shorter "
-                     "folder",
+                     "%s: a socket's path may be %zu bytes at most; "
+                     "set CORDON_HOME to a shorter folder",
                      path, sizeof address->sun_path - 1);
 }
 

@@ -4,6 +4,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+// Some editors put it in front of UTF-8.
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+
 typedef enum { CHARSET_UTF8, CHARSET_ASCII } Charset;
 
 // True for what a terminal would obey or not show: controls, bidi marks, zero-width characters.

@@ -4,6 +4,7 @@
 #include "base/json.h"
 #include "engine/api/engine.h"
 #include "engine/peers/role.h"
+#include "engine/policy/policy.h"
 
 typedef struct Request Request;
 
@@ -34,6 +35,9 @@ Role request_role(const Request *request);
 const char *request_actor(const Request *request);
 // The `project` parameter, or "default".
 const char *request_project(const Request *request);
+
+// That project's policy. NULL once the request has been answered, because there is none.
+const Policy *request_policy(Request *request);
 
 // NULL where absent. The text is valid UTF-8 without NUL, and lives as long as the request.
 const char *request_param(const Request *request, const char *name);

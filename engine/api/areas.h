@@ -10,5 +10,5 @@ extern const Area events_area, ledger_area, policy_area, changes_area, refusals_
 // In starting order, ending in NULL.
 extern const Area *const areas[];
 
-// What every area has to say of a project.
+// What every area has to say of a project, which must exist.
 json_t *areas_summarize(Engine *engine, const char *project);

@@ -13,9 +13,9 @@ typedef struct Engine {
     struct Store *store;
     struct State *state;
     struct Inbox *inbox;
+    GHashTable *gaps; // see gaps.h
     struct Gate *gate;
     struct Runner *runner;
-    struct Prober *prober;
     struct Zebflow *zebflow;
     struct Peers *peers;
     struct Telemetry *telemetry;

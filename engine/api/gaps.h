@@ -13,5 +13,5 @@ void gaps_note_probe(Engine *engine, const Policy *policy, GapId id, bool held, 
 // The reply of GET /v1/gaps.
 json_t *gaps_reply(Engine *engine, const Policy *policy);
 
-// Lets go of every policy, when the engine stops.
-void gaps_forget(void);
+// For when what the kernel offers has changed.
+void gaps_forget(Engine *engine);

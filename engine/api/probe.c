@@ -34,14 +34,13 @@ static void on_abandon(void *data) {
 
 static void post_probe(Request *request) {
     Engine *engine = request_engine(request);
-    g_autoptr(Error) error = NULL;
-    const Policy *policy = state_policy(engine->state, request_project(request), &error);
-    if (policy && policy->regime == REGIME_ZEBFLOW)
-        error_set(&error, ERROR_REFUSED,
-                  "project '%s' runs in Zebflow, whose boundaries cordon cannot try",
-                  policy->project);
-    if (error) {
-        reply_error(request, error);
+    const Policy *policy = request_policy(request);
+    if (!policy)
+        return;
+    if (policy->regime == REGIME_ZEBFLOW) {
+        reply_problem(request, ERROR_REFUSED,
+                      "project '%s' runs in Zebflow, whose boundaries cordon cannot try",
+                      policy->project);
         return;
     }
     Waiting *waiting = g_new(Waiting, 1);

@@ -10,13 +10,9 @@ typedef struct {
 } Inspection;
 
 static void get_running(Request *request) {
-    Engine *engine = request_engine(request);
-    g_autoptr(Error) error = NULL;
-    const Policy *policy = state_policy(engine->state, request_project(request), &error);
+    const Policy *policy = request_policy(request);
     if (policy)
-        reply_json(request, gate_running(engine->gate, policy->project));
-    else
-        reply_error(request, error);
+        reply_json(request, gate_running(request_engine(request)->gate, policy->project));
 }
 
 static void inspect(void *data) {
@@ -28,7 +24,7 @@ static void on_inspected(void *data) {
     Engine *engine = request_engine(inspection->request);
     if (!json_equal(inspection->findings, gate_findings(engine->gate))) {
         gate_set_findings(engine->gate, json_incref(inspection->findings));
-        gaps_forget();
+        gaps_forget(engine);
     }
     reply_json(inspection->request, inspection->findings);
 }

@@ -5,6 +5,7 @@
 #include "base/json_weight.h"
 #include "base/text.h"
 #include "engine/api/connection.h"
+#include "engine/state/state.h"
 
 #define BODY_NAME "the request's body"
 
@@ -57,6 +58,14 @@ const char *request_actor(const Request *request) {
 const char *request_project(const Request *request) {
     const char *project = request_param(request, "project");
     return project ? project : "default";
+}
+
+const Policy *request_policy(Request *request) {
+    g_autoptr(Error) error = NULL;
+    const Policy *policy = state_policy(request->engine->state, request_project(request), &error);
+    if (!policy)
+        reply_error(request, error);
+    return policy;
 }
 
 const char *request_param(const Request *request, const char *name) {

@@ -56,15 +56,10 @@ static void on_abandon(void *data) {
     g_free(waiting);
 }
 
-// NULL where it is absent or null.
-static json_t *member(const json_t *body, const char *key) {
-    json_t *value = json_object_get(body, key);
-    return json_is_null(value) ? NULL : value;
-}
-
 static bool read_text(const json_t *body, const char *key, const char **text, Error **error) {
     *text = json_member_text(body, key);
-    return *text || !member(body, key) || error_set(error, ERROR_INPUT, "%s: must be text", key);
+    return *text || !json_member(body, key) ||
+           error_set(error, ERROR_INPUT, "%s: must be text", key);
 }
 
 static bool read_request(Request *request, RunRequest *run, Error **error) {
@@ -73,10 +68,10 @@ static bool read_request(Request *request, RunRequest *run, Error **error) {
     const json_t *body = request_body(request, keys, error);
     *run = (RunRequest){
         .project = request_project(request),
-        .document = member(body, "document"),
-        .input = member(body, "input"),
-        .config = member(body, "config"),
-        .patch = member(body, "patch"),
+        .document = json_member(body, "document"),
+        .input = json_member(body, "input"),
+        .config = json_member(body, "config"),
+        .patch = json_member(body, "patch"),
     };
     if (!body || !read_text(body, "kind", &run->kind, error) ||
         !read_text(body, "pipeline", &run->pipeline, error) ||

@@ -19,7 +19,8 @@ static void get_version(Request *request) {
 }
 
 static void get_summary(Request *request) {
-    reply_json(request, areas_summarize(request_engine(request), request_project(request)));
+    if (request_policy(request))
+        reply_json(request, areas_summarize(request_engine(request), request_project(request)));
 }
 
 static void post_shutdown(Request *request) {

@@ -29,11 +29,6 @@ static void reject(Task *task, void *ask, const char *what, const Error *error) 
         worker_call_reject(task->call, GPOINTER_TO_UINT(ask), message);
 }
 
-static const char *text_or_empty(const json_t *arguments, const char *key) {
-    const char *text = json_member_text(arguments, key);
-    return text ? text : "";
-}
-
 static void on_exchanged(Task *task, const ExchangeResult *result, void *ask) {
     const Reply *reply = result->reply;
     if (reply)
@@ -50,10 +45,10 @@ static void fetch_url(Task *task, const json_t *arguments, void *ask) {
         json_is_string(given)
             ? g_string_new_len(json_string_value(given), (gssize)json_string_length(given))
             : NULL;
-    g_autofree char *method = g_ascii_strup(text_or_empty(arguments, "method"), -1);
+    g_autofree char *method = g_ascii_strup(json_member_or_empty(arguments, "method"), -1);
     HttpRequest request = {
         .method = method,
-        .url = text_or_empty(arguments, "url"),
+        .url = json_member_or_empty(arguments, "url"),
         .headers = json_object_get(arguments, "headers"),
         .body = body,
         .content_type = "text/plain;charset=UTF-8",
@@ -69,7 +64,7 @@ static void on_read(Task *task, const FileResult *result, void *ask) {
         resolve(task, ask,
                 json_pack("{sis{sO}so}", "status", 200, "headers", "content-type",
                           json_object_get(result->entry, "content_type"), "body",
-                          json_of_bytes(size ? bytes : "", size)));
+                          json_of_bytes(bytes, size)));
     else if (result->error->kind == ERROR_NOT_FOUND)
         resolve(task, ask, json_pack("{sis{}ss}", "status", 404, "headers", "body", ""));
     else
@@ -77,7 +72,7 @@ static void on_read(Task *task, const FileResult *result, void *ask) {
 }
 
 static void fetch_file(Task *task, const json_t *arguments, void *ask) {
-    const char *path = text_or_empty(arguments, "path");
+    const char *path = json_member_or_empty(arguments, "path");
     files_start(task, &(FileRequest){FILE_FETCH, path + strspn(path, "/")}, on_read, ask);
 }
 

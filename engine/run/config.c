@@ -13,8 +13,7 @@ const char *node_word(const Task *task, const char *in_0_10, const char *in_0_11
 }
 
 json_t *node_value(const Task *task, const char *key) {
-    json_t *value = json_object_get(task->config, key);
-    return json_is_null(value) ? NULL : value;
+    return json_member(task->config, key);
 }
 
 const char *node_text(Task *task, const char *key, const char *standard) {
@@ -59,19 +58,6 @@ bool node_duration(Task *task, const char *key, int64_t unit_ms, int64_t *ms) {
     g_autoptr(Error) error = NULL;
     return duration_parse(text, ms, &error) ||
            task_fault(task, "CONFIG", "config.%s: %s", key, error->message);
-}
-
-json_t *value_at_path(json_t *value, const char *path) {
-    g_auto(GStrv) names = g_strsplit(path, ".", -1);
-    for (char **name = names; *name && value; name++) {
-        guint64 index;
-        if (json_is_array(value) &&
-            g_ascii_string_to_unsigned(*name, 10, 0, G_MAXINT, &index, NULL))
-            value = json_array_get(value, index);
-        else
-            value = json_object_get(value, *name);
-    }
-    return value;
 }
 
 char *value_to_text(const json_t *value) {

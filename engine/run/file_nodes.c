@@ -81,7 +81,7 @@ static GBytes *given_content(Task *task) {
     const json_t *text = node_value(task, "text"), *base64 = node_value(task, "base64");
     const char *from_key = json_member_text(task->config, "from_key");
     if (!text && !base64 && from_key)
-        text = value_at_path(task->input, from_key);
+        text = json_at(task->input, from_key);
     if (!text && !base64) {
         task_fault(
             task, "CONFIG", "config needs %s for the file's content",

@@ -68,10 +68,10 @@ static void on_exchanged(Task *task, const ExchangeResult *result, void *data) {
             task_fail(task, error_copy(result->error));
         return;
     }
-    fetch->response =
-        json_pack("{sisbsOsssO}", "status", (int)reply->status, "ok",
-                  reply->status >= 200 && reply->status < 400, "headers", reply->headers,
-                  "content_type", reply_header(reply, "content-type"), "body", reply->body);
+    fetch->response = json_pack(
+        "{sisbsOsssO}", "status", (int)reply->status, "ok",
+        reply->status >= 200 && reply->status < 400, "headers", reply->headers, "content_type",
+        json_member_or_empty(reply->headers, "content-type"), "body", reply->body);
     if (fetch->options.form == REPLY_BYTES)
         save_bytes(task, reply->bytes, fetch);
     else
@@ -114,7 +114,7 @@ static bool read_body(Task *task, Fetch *fetch) {
     const char *path = json_member_text(task->config, "body_path");
     json_t *value = node_value(task, "body");
     if (!value && path && node_is_0_10(task))
-        value = value_at_path(task->input, path);
+        value = json_at(task->input, path);
     if (format < 0 || !value || json_is_null(value) ||
         g_strv_contains(bodiless_methods, fetch->request.method))
         return format >= 0;

@@ -74,7 +74,7 @@ void kv_put_node_start(Task *task) {
     if (!path || !node_duration(task, "ttl", MS_PER_SECOND, &ttl_ms))
         return;
     const json_t *value = json_object_get(task->config, "value");
-    g_autofree char *text = json_format(value ? value : value_at_path(task->input, path));
+    g_autofree char *text = json_format(value ? value : json_at(task->input, path));
     submit(task, (KvRequest){KV_PUT, .value = text, .ttl_ms = ttl_ms}, finish_put);
 }
 

@@ -39,8 +39,5 @@ int node_choice(Task *task, const char *key, const char *const *words);
 // Leaves `ms` as it is where the key is absent. A bare number counts in units of `unit_ms`.
 bool node_duration(Task *task, const char *key, int64_t unit_ms, int64_t *ms);
 
-// What a dotted path such as "a.b.0" names within `value`; "" is all of it. NULL if it is not
-// there.
-json_t *value_at_path(json_t *value, const char *path);
 // A string as it is, and any other value as JSON; a new string.
 char *value_to_text(const json_t *value);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/json_weight.h"
+#include "base/text.h"
 
 enum { MAX_HEADER_BYTES = 256 << 10 };
 
@@ -19,19 +20,6 @@ void reply_free(Reply *reply) {
     json_decref(reply->body);
     g_string_free(reply->bytes, TRUE);
     g_free(reply);
-}
-
-json_t *json_of_bytes(const char *data, size_t size) {
-    json_t *text = json_stringn(data, size);
-    if (text)
-        return text;
-    g_autofree char *valid = g_utf8_make_valid(data, (gssize)size);
-    return json_string_nocheck(valid);
-}
-
-const char *reply_header(const Reply *reply, const char *name) {
-    const char *value = json_member_text(reply->headers, name);
-    return value ? value : "";
 }
 
 bool reply_add_header_line(Reply *reply, const char *line, size_t size) {
@@ -64,7 +52,7 @@ static json_t *joined_headers(const Reply *reply) {
 }
 
 static bool could_be_structured(const GString *text) {
-    const char *first = text->str + strspn(text->str, " \t\r\n\xef\xbb\xbf");
+    const char *first = text->str + strspn(text->str, " \t\r\n" BYTE_ORDER_MARK);
     return *first == '{' || *first == '[';
 }
 

@@ -25,12 +25,7 @@ void reply_free(Reply *reply);
 
 // Takes one line of the head, as libcurl gives it. False once the head is too large.
 bool reply_add_header_line(Reply *reply, const char *line, size_t size);
-// "" where there is none.
-const char *reply_header(const Reply *reply, const char *name);
 
 // Returns an estimate of the memory that the decoded body needs. It decodes nothing if that is over
 // `memory_cap`. A large reply takes long, and any thread may do it.
 int64_t reply_decode(Reply *reply, ReplyForm form, const Redactor *redactor, int64_t memory_cap);
-
-// A string, with U+FFFD for what is not UTF-8.
-json_t *json_of_bytes(const char *data, size_t size);

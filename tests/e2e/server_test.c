@@ -37,6 +37,7 @@ static void the_socket_is_for_its_owner_alone(void **state) {
 static void bad_requests_get_problems_and_do_no_harm(void **state) {
     TestEngine *engine = *state;
     assert_json(api_get(engine, "/v1/nothing")->json, "{`status`:404,`code`:`not_found`}");
+    assert_int_equal(api_get(engine, "/v1/summary?project=none")->status, 404);
     assert_int_equal(api_get(engine, "/v1/summary?project=%%ff")->status, 400);
     assert_int_equal(api_get(engine, "/v1/summary?project=a%%00b")->status, 400);
     g_autofree char *garbage = exchange(engine, "\x16\x03\x01 not http\r\n\r\n");
@@ -85,8 +86,7 @@ static void a_bad_setting_is_named_by_line(G_GNUC_UNUSED void **state) {
 }
 
 static bool is_asleep(pid_t pid) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
-    g_autofree char *status = file_read_text(path, 1 << 16, NULL);
+    g_autofree char *status = process_status(pid);
     return strstr(status, "(sleeping)") != NULL;
 }
 

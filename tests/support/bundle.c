@@ -38,8 +38,8 @@ static json_t *manifest_make(const BundleSketch *sketch) {
     const char *version = sketch->version ? sketch->version : "1.0.0";
     g_autofree char *token = g_strdelimit(g_strdup(sketch->name), "-", '_');
     json_t *manifest = json_make(
-        "{`apiVersion`:`zebflow.com/"
-        "v1`,`kind`:`NodeBundle`,`metadata`:{`name`:`%s`,`version`:`%s`},"
+        "{`apiVersion`:`zebflow.com/v1`,`kind`:`NodeBundle`,"
+        "`metadata`:{`name`:`%s`,`version`:`%s`},"
         "`spec`:{`package`:`%s`,`version`:`%s`,`title`:`Sample`,`description`:`A sample.`,"
         "`functions`:{`main`:`functions/main.zf.json`},`nodes`:[{`kind`:`x.%s.job.run`,"
         "`title`:`Job`,`description`:`Does the job.`,`run`:{`function`:`main`},`definition`:{"

@@ -101,6 +101,13 @@ void process_free(Process *process) {
     g_free(process);
 }
 
+char *process_status(pid_t pid) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
+    char *status = file_read_text(path, 1 << 20, NULL);
+    assert_non_null(status);
+    return status;
+}
+
 void check_exit(const Process *process, int status, const char *file, int line) {
     if (process->pid == 0 && process->status == status)
         return;

@@ -24,6 +24,9 @@ Process *process_wait(Process *process);
 void process_free(Process *process);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Process, process_free)
 
+// The text of /proc/PID/status, as a new string.
+char *process_status(pid_t pid);
+
 // Prints both outputs on failure.
 #define assert_exit(process, status) check_exit(process, status, __FILE__, __LINE__)
 void check_exit(const Process *process, int status, const char *file, int line);

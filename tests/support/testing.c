@@ -50,14 +50,6 @@ json_t *json_make(const char *format, ...) {
     return value;
 }
 
-json_t *json_at(const json_t *value, const char *path) {
-    g_auto(GStrv) steps = g_strsplit(path, ".", -1);
-    for (GStrv step = steps; *step; step++)
-        value = json_is_array(value) ? json_array_get(value, strtoul(*step, NULL, 10))
-                                     : json_object_get(value, *step);
-    return (json_t *)value;
-}
-
 json_t *json_find(const json_t *array, const char *key, const char *text) {
     for (size_t i = 0; i < json_array_size(array); i++)
         if (g_strcmp0(json_member_text(json_array_get(array, i), key), text) == 0)

@@ -38,8 +38,6 @@ void check_json(const json_t *actual, const char *expected, const char *file, in
 
 // Parses the formatted text, in which ` stands for ".
 json_t *json_make(const char *format, ...) G_GNUC_PRINTF(1, 2);
-// The value at a path such as "rows.0.host", or NULL.
-json_t *json_at(const json_t *value, const char *path);
 // The array's first object whose member `key` is the string `text`, or NULL.
 json_t *json_find(const json_t *array, const char *key, const char *text);
 
