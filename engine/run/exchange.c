@@ -126,11 +126,14 @@ static void count_traffic(const Exchange *exchange, const Address *address) {
     const Task *task = exchange->task;
     if (run_is_rehearsal(task->run))
         return;
+    // A bundle to which a secret was revealed can put it in a host name.
+    g_autofree char *host =
+        redact_text(vault_redactor(task->run->vault), exchange->hop.target->host);
     g_autofree char *private =
         address_scope(address) == ADDRESS_PUBLIC ? NULL : address_format(address);
     Traffic traffic = {task->run->project,
                        chain_names(task->scope->chain),
-                       exchange->hop.target->host,
+                       host,
                        exchange->hop.target->port,
                        private,
                        (const char *const *)exchange->credentials,

@@ -71,10 +71,11 @@ static void a_secret_stays_bound_inside_a_nested_bundle(void **state) {
     Rig *rig = *state;
     rig_install(rig, &(BundleSketch){"courier", .hosts = BOTH_HOSTS,
                                      .nodes = NODE_SEND("input.function.value")});
-    rig_install(rig, &(BundleSketch){
-                         "client", .hosts = BOTH_HOSTS, .credential = true,
-                         .nodes = "{`kind`:`x.courier.job.run`,`config`:{`url`:`{{ "
-                                  "input.function.url }}`,`value`:`{{ $placeholder.TOKEN }}`}}"});
+    rig_install(
+        rig, &(BundleSketch){
+                 "client", .hosts = BOTH_HOSTS, .credential = true,
+                 .nodes = "{`kind`:`x.courier.job.run`,`config`:{"
+                          "`url`:`{{ input.function.url }}`,`value`:`{{ $placeholder.TOKEN }}`}}"});
     assert_ran(rig_run(rig, "client", WITH_KEY "`url`:`http://api.test`"));
     assert_string_equal(last_token(rig), RIG_SECRET);
     assert_refused(rig_run(rig, "client", WITH_KEY "`url`:`http://other.test`"),
@@ -83,11 +84,11 @@ static void a_secret_stays_bound_inside_a_nested_bundle(void **state) {
 
 static void a_stored_handle_stays_bound_after_a_restart(void **state) {
     Rig *rig = *state;
-    rig_install(rig, &(BundleSketch){
-                         "hoard", .credential = true,
-                         .nodes = "{`kind`:`kv.entry.put`,`config`:{`key`:`k`,`value`:`{{ "
-                                  "$placeholder.TOKEN }}`}},{`kind`:`fs.file.put`,`config`:{`path`:"
-                                  "`f`,`text`:`{{ $placeholder.TOKEN }}`}}"});
+    rig_install(rig, &(BundleSketch){"hoard", .credential = true,
+                                     .nodes = "{`kind`:`kv.entry.put`,`config`:{`key`:`k`,"
+                                              "`value`:`{{ $placeholder.TOKEN }}`}},"
+                                              "{`kind`:`fs.file.put`,`config`:{`path`:`f`,"
+                                              "`text`:`{{ $placeholder.TOKEN }}`}}"});
     assert_ran(rig_run(rig, "hoard", WITH_KEY "`key`:1"));
     rig_restart(rig);
     static const char *const readers[] = {
@@ -224,6 +225,20 @@ static void a_damaged_key_for_handles_stops_the_engine(G_GNUC_UNUSED void **stat
     assert_contains(start->err, "handle.key");
 }
 
+static void a_revealed_secret_in_a_host_name_is_not_stored_with_the_traffic(void **state) {
+    Rig *rig = *state;
+    api_change(rig->engine, "default",
+               "{`op`:`credential_set`,`name`:`word`,`kind`:`api`,`hosts`:[`api.test`],"
+               "`secrets`:{`token`:`Other`}}");
+    install_fetcher(rig, "teller", "http://{{ $placeholder.TOKEN }}.test/");
+    rig_rule(rig, "grant", "teller", "secret", "word.token");
+    rig_rule(rig, "grant", "teller", "host", "other.test");
+    assert_ran(rig_run(rig, "teller", "`credential_id`:`word`"));
+    const json_t *uses = json_at(api_get(rig->engine, "/v1/bundle?name=teller")->json, "host_use");
+    assert_json(json_find(uses, "host", "other.test"), "{`calls`:0}");
+    assert_json(json_find(uses, "host", "[redacted].test"), "{`calls`:1}");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_secret_is_written_as_each_part_of_the_request_needs),
@@ -241,6 +256,7 @@ int main(void) {
         cmocka_unit_test(a_redirect_cannot_turn_a_secret_into_a_host_name),
         cmocka_unit_test(a_secret_url_can_be_extended_but_not_cut_short),
         cmocka_unit_test(a_damaged_key_for_handles_stops_the_engine),
+        cmocka_unit_test(a_revealed_secret_in_a_host_name_is_not_stored_with_the_traffic),
     };
     return cmocka_run_group_tests(tests, rig_setup, rig_teardown);
 }
