@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "tui/bindings.h"
 #include "tui/dispatch.h"
 #include "tui/entry.h"
 #include "tui/footer.h"
@@ -13,6 +14,7 @@
 #include "tui/jobs.h"
 #include "tui/link.h"
 #include "tui/navigate.h"
+#include "tui/result.h"
 #include "tui/terminal.h"
 
 enum { MIN_COLUMNS = 50, MIN_ROWS = 14 };
@@ -219,14 +221,13 @@ static void console_clear(Console *console) {
     g_ptr_array_unref(console->stack);
     g_ptr_array_unref(console->jobs);
     changes_free(console->staged);
-    g_clear_pointer(&console->output, page_free);
-    g_free(console->output_title);
+    result_forget(console);
     line_free(console->notice);
 }
 
 bool console_run(const ConsoleOptions *options, Error **error) {
     const Rc *rc = options->rc;
-    if (!dispatch_check(rc->keymap, error) || !terminal_open(rc->mouse, error))
+    if (!bindings_check(rc->keymap, error) || !terminal_open(rc->mouse, error))
         return false;
     draw_set_looks(rc->looks, rc->colour);
     Console console = {

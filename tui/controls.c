@@ -8,6 +8,7 @@
 #include "tui/jobs.h"
 #include "tui/link.h"
 #include "tui/navigate.h"
+#include "tui/result.h"
 #include "tui/terminal.h"
 
 #define NO_OPERANDS const char *const *operands G_GNUC_UNUSED
@@ -128,7 +129,7 @@ static void command(Console *console, NO_OPERANDS) {
 }
 
 static void output(Console *console, NO_OPERANDS) {
-    jobs_show_output(console);
+    result_show(console);
 }
 
 static void notices(Console *console, NO_OPERANDS) {
@@ -197,6 +198,15 @@ char *control_usage(const Control *control) {
         return g_strdup(control->name);
     return g_strdup_printf(control->operand_is_optional ? "%s [%s]" : "%s %s", control->name,
                            OPERANDS[control->operand]);
+}
+
+bool control_check_operands(const Control *control, const char *const *operands, Error **error) {
+    bool takes_one = control->operand == OPERAND_PROJECT || control->operand == OPERAND_ENGINE;
+    bool too_few =
+        !operands[0] && control->operand != OPERAND_NONE && !control->operand_is_optional;
+    bool too_many = operands[0] && (control->operand == OPERAND_NONE || (takes_one && operands[1]));
+    g_autofree char *usage = control_usage(control);
+    return !(too_few || too_many) || error_set(error, ERROR_INPUT, "expected: %s", usage);
 }
 
 GStrv controls_first_words(const Console *console) {

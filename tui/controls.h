@@ -25,5 +25,6 @@ extern const Control controls[];
 const Control *control_named(const char *name);
 // "view VIEW", as a new string.
 char *control_usage(const Control *control);
+bool control_check_operands(const Control *control, const char *const *operands, Error **error);
 // What a typed line usually starts with: commands, views, and the controls that have no key.
 GStrv controls_first_words(const Console *console);

@@ -3,76 +3,15 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "tui/bindings.h"
 #include "tui/entry.h"
 #include "tui/jobs.h"
 #include "tui/link.h"
 #include "tui/navigate.h"
 
-static bool check_operands(const Control *control, const char *const *operands, Error **error) {
-    bool takes_one = control->operand == OPERAND_PROJECT || control->operand == OPERAND_ENGINE;
-    bool too_few =
-        !operands[0] && control->operand != OPERAND_NONE && !control->operand_is_optional;
-    bool too_many = operands[0] && (control->operand == OPERAND_NONE || (takes_one && operands[1]));
-    g_autofree char *usage = control_usage(control);
-    return !(too_few || too_many) || error_set(error, ERROR_INPUT, "expected: %s", usage);
-}
-
-// The controls, and the verbs of one view or with NULL of all.
-static GStrv bindable_names(const ViewClass *view) {
-    g_autoptr(GStrvBuilder) names = g_strv_builder_new();
-    for (const Control *control = controls; control->name; control++)
-        g_strv_builder_add(names, control->name);
-    for (const ViewClass *const *class = view_classes; *class; class ++)
-        for (const Verb *verb = (*class)->verbs; verb->name; verb++)
-            if (!view || view == *class)
-                g_strv_builder_add(names, verb->name);
-    return g_strv_builder_end(names);
-}
-
-// The words of a binding that starts with ':', without it.
-static GStrv action_words(char *const *command) {
-    GStrv words = g_strdupv((char **)command + (command[0][1] == '\0'));
-    if (command[0][1] != '\0')
-        memmove(words[0], words[0] + 1, strlen(words[0]));
-    return words;
-}
-
-static bool check_binding(const Binding *binding, Error **error) {
-    const char *const *words = (const char *const *)binding->command;
-    if (words[0][0] == ':') {
-        g_auto(GStrv) action = action_words(binding->command);
-        return action_find((const char *const *)action, error) != NULL;
-    }
-    const Control *control = control_named(words[0]);
-    if (control && control->operand == OPERAND_VIEW && words[1] && !view_class_named(words[1]))
-        return error_set(error, ERROR_INPUT, "there is no view '%s'", words[1]);
-    if (control)
-        return check_operands(control, words + 1, error);
-    g_auto(GStrv) names = bindable_names(binding->view);
-    if (!words[1] && g_strv_contains((const char *const *)names, words[0]))
-        return true;
-    if (action_find(words, NULL))
-        return error_set(error, ERROR_INPUT, "'%s' is a command of the prompt; write ':%s'",
-                         words[0], words[0]);
-    g_autofree char *hint = text_hint(words[0], (const char *const *)names);
-    return error_set(error, ERROR_INPUT, "no key can run '%s' there%s", words[0], hint);
-}
-
-bool dispatch_check(const Keymap *keymap, Error **error) {
-    g_autoptr(GString) faults = g_string_new(NULL);
-    for (guint i = 0; i < keymap->bindings->len; i++) {
-        const Binding *binding = g_ptr_array_index(keymap->bindings, i);
-        g_autoptr(Error) fault = NULL;
-        if (binding->command && !check_binding(binding, &fault))
-            g_string_append_printf(faults, "%s%s: %s", faults->len ? "\n" : "", binding->origin,
-                                   fault->message);
-    }
-    return faults->len == 0 || error_set(error, ERROR_INPUT, "%s", faults->str);
-}
-
 static void run_control(Console *console, const Control *control, const char *const *operands) {
     g_autoptr(Error) error = NULL;
-    if (!check_operands(control, operands, &error))
+    if (!control_check_operands(control, operands, &error))
         console_notice(console, STYLE_DANGER, "%s", error->message);
     else if (control->run)
         control->run(console, operands);
@@ -141,7 +80,7 @@ void dispatch_key(Console *console, Key key) {
     const Control *control = control_named(name);
     const Verb *verb = view_verb_named(navigate_class(console), name);
     if (name[0] == ':') {
-        g_auto(GStrv) words = action_words(binding->command);
+        g_auto(GStrv) words = binding_action_words(binding);
         jobs_run(console, (const char *const *)words);
     } else if (control) {
         run_control(console, control, (const char *const *)binding->command + 1);

@@ -4,9 +4,6 @@
 
 #include "tui/controls.h"
 
-// Fails for the bindings to a command that does not exist, one to a line.
-bool dispatch_check(const Keymap *keymap, Error **error);
-
 // The control that the key runs in the view in front, or NULL.
 const Control *dispatch_control_for(const Console *console, Key key);
 void dispatch_key(Console *console, Key key);

@@ -16,7 +16,6 @@ static void add_all(GPtrArray *candidates, GStrv names) {
 
 static void add_operands(const Console *console, Operand operand, const char *word,
                          GPtrArray *candidates) {
-
     if (operand == OPERAND_VIEW) {
         for (const ViewClass *const *class = view_classes; *class; class ++)
             g_ptr_array_add(candidates, g_strdup((*class)->name));

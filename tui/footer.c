@@ -70,11 +70,8 @@ static Page *messages(const Console *console, int width, int max_lines) {
     Page *page = entry_advice(console, width, max_lines);
     if (view_problem(console))
         page_addf(page, STYLE_DANGER, "%s", view_problem(console)->message);
-    if (console->notice) {
-        Line *line = line_new();
-        line_append(line, console->notice);
-        page_add(page, line);
-    }
+    if (console->notice)
+        page_add(page, line_copy(console->notice));
     return page;
 }
 
@@ -92,6 +89,12 @@ void footer_draw(const Console *console, Rect *area) {
         draw_staged(console, rect_take_bottom(area, 1));
 }
 
+// A tab asks for nothing but the project.
+static bool lacks_project(const Console *console) {
+    const Error *error = view_error(navigate_pane(console)->view);
+    return console->stack->len == 0 && error && error->kind == ERROR_NOT_FOUND;
+}
+
 static Line *activity(const Console *console) {
     const Pane *pane = navigate_pane(console);
     Line *line = pane_has_cursor(pane) ? line_new() : scroll_position(&pane->rows);
@@ -102,6 +105,9 @@ static Line *activity(const Console *console) {
     } else if (navigate_class(console)->shape == VIEW_FEED && !view_is_following(pane->view)) {
         console_add_key(console, line, "follow");
         line_add(line, STYLE_DIM, " follows");
+    } else if (lacks_project(console)) {
+        console_add_key(console, line, "view projects");
+        line_add(line, STYLE_DIM, " lists the projects");
     } else if (console->summary && console->summary->inbox > 0 && console->stack->len == 0) {
         add_separator(line);
         console_add_key(console, line, "view inbox");

@@ -122,10 +122,7 @@ void header_show_alerts(Console *console) {
     if (page->lines->len == 0)
         console_notice(console, STYLE_PLAIN, "The engine has no notice for you.");
     else
-        console->dialog = dialog_new(&(DialogOptions){.kind = DIALOG_READ,
-                                                      .title = line_of(STYLE_STRONG, "Notices"),
-                                                      .render = render_alerts,
-                                                      .data = console});
+        console_show(console, "Notices", (DialogOptions){.render = render_alerts, .data = console});
 }
 
 // Some last as long as the project is open, so they get few rows unless the view has none to show.

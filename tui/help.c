@@ -185,25 +185,19 @@ static Page *render_family(void *data, int width) {
     return page;
 }
 
-static void show(Console *console, const char *title, DialogOptions options) {
-    options.kind = DIALOG_READ;
-    options.title = line_of(STYLE_STRONG, title);
-    console->dialog = dialog_new(&options);
-}
-
 static void explain(Console *console, const char *const *words) {
     g_autoptr(Error) error = NULL;
     g_autoptr(GPtrArray) family = actions_under(words[0]);
     const Action *action = action_find(words, &error);
     const Control *control = control_named(words[0]);
     if (action) {
-        show(console, action->name,
-             (DialogOptions){.render = render_action, .data = (void *)action});
+        console_show(console, action->name,
+                     (DialogOptions){.render = render_action, .data = (void *)action});
     } else if (family->len > 0 && !words[1]) {
-        show(console, words[0],
-             (DialogOptions){.render = render_family,
-                             .data = g_steal_pointer(&family),
-                             .destroy = (GDestroyNotify)g_ptr_array_unref});
+        console_show(console, words[0],
+                     (DialogOptions){.render = render_family,
+                                     .data = g_steal_pointer(&family),
+                                     .destroy = (GDestroyNotify)g_ptr_array_unref});
     } else if (control) {
         g_autofree char *usage = control_usage(control);
         console_notice(console, STYLE_PLAIN, "%s: %s", usage, control->help);
@@ -216,5 +210,5 @@ void help_open(Console *console, const char *const *words) {
     if (words[0])
         explain(console, words);
     else
-        show(console, "Help", (DialogOptions){.render = render_help, .data = console});
+        console_show(console, "Help", (DialogOptions){.render = render_help, .data = console});
 }

@@ -5,6 +5,7 @@
 #include "tui/confirm.h"
 #include "tui/link.h"
 #include "tui/navigate.h"
+#include "tui/result.h"
 
 struct Job {
     Changes *changes; // what it would apply, kept in case it cannot; may be NULL
@@ -103,33 +104,6 @@ const char *jobs_progress(const Console *console) {
     return ((const Job *)g_ptr_array_index(jobs, jobs->len - 1))->progress;
 }
 
-static Page *copy_page(const Page *page, int width) {
-    Page *copy = page_new(width);
-    for (guint i = 0; i < page->lines->len; i++) {
-        Line *line = line_new();
-        line_append(line, page_line(page, i));
-        page_add(copy, line);
-    }
-    return copy;
-}
-
-static Page *render_output(void *data, int width) {
-    const Console *console = data;
-    return copy_page(console->output, width);
-}
-
-void jobs_show_output(Console *console) {
-    if (!console->output) {
-        console_notice(console, STYLE_PLAIN, "No command has left any output yet.");
-        return;
-    }
-    console->dialog =
-        dialog_new(&(DialogOptions){.kind = DIALOG_READ,
-                                    .title = line_of(STYLE_STRONG, console->output_title),
-                                    .render = render_output,
-                                    .data = console});
-}
-
 // A result takes the screen only if the operator has done nothing else since asking for it.
 static bool may_interrupt(const Console *console, const Job *job) {
     return job && job == console->awaited && !console->dialog && console->entry == ENTRY_NONE;
@@ -145,13 +119,10 @@ static void show_view(Frontend *frontend, Invocation *invocation, const ViewClas
 
 static void show_page(Frontend *frontend, const char *title, const Page *page) {
     Console *console = (Console *)frontend;
-    g_free(console->output_title);
-    console->output_title = g_strdup(title);
-    g_clear_pointer(&console->output, page_free);
-    console->output = copy_page(page, page->width);
+    result_keep(console, title, page);
     console->stale = true;
     if (may_interrupt(console, console->awaited) && !jobs_expect_dialog(console)) {
-        jobs_show_output(console);
+        result_show(console);
     } else {
         console_notice(console, STYLE_PLAIN, "%s has finished.", title);
         console_offer(console, "output", "shows the result");

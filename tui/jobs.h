@@ -12,7 +12,6 @@ void jobs_apply(Console *console, const Changes *changes);
 void jobs_abandon(Console *console);
 
 void jobs_stage(Console *console, const Changes *changes);
-
 void jobs_confirm_staged(Console *console);
 // Whether any are staged, or were and are now on their way to the engine.
 bool jobs_hold_changes(const Console *console);
@@ -21,4 +20,3 @@ bool jobs_hold_changes(const Console *console);
 bool jobs_expect_dialog(const Console *console);
 // What is taking time, or NULL.
 const char *jobs_progress(const Console *console);
-void jobs_show_output(Console *console);

@@ -2,6 +2,12 @@
 
 #include "tui/navigate.h"
 
+void console_show(Console *console, const char *title, DialogOptions options) {
+    options.kind = DIALOG_READ;
+    options.title = line_of(STYLE_STRONG, title);
+    console->dialog = dialog_new(&options);
+}
+
 void console_notice(Console *console, Style style, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);

@@ -33,9 +33,11 @@ typedef struct {
     // jobs.c
     GPtrArray *jobs;
     Job *awaited; // the last job, until the operator turns to something else
-    char *output_title;
-    Page *output; // the last result of several lines, or NULL
     Changes *staged;
+
+    // result.c
+    char *result_title;
+    Page *result; // may be NULL
 
     // entry.c
     Entry entry;
@@ -47,6 +49,8 @@ typedef struct {
     Rect tab_areas[VIEW_MAIN_COUNT];
 } Console;
 
+// Opens something to read. `options` needs no kind or title.
+void console_show(Console *console, const char *title, DialogOptions options);
 // Puts a message on the status line.
 void console_notice(Console *console, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 // Adds the key that runs `command` in the view in front, or the command itself if none does.

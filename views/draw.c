@@ -48,11 +48,8 @@ Line *view_header(View *view) {
 }
 
 Line *view_row(View *view, int index) {
-    if (!view->ops->columns) {
-        Line *copy = line_new();
-        line_append(copy, view->rows->pdata[index]);
-        return copy;
-    }
+    if (!view->ops->columns)
+        return line_copy(view->rows->pdata[index]);
     g_auto(Cells) cells;
     fill_cells(view, index, &cells);
     Line *row = table_row(&view->table, &cells);

@@ -1,6 +1,5 @@
 #include "views/format.h"
 
-#include <string.h>
 #include <time.h>
 
 #include "base/clock.h"
@@ -65,15 +64,7 @@ void add_date_and_time(Line *line, Style style, int64_t time) {
     line_add(line, style, out.text);
 }
 
-void add_summary(Line *line, Style style, const char *summary) {
-    static const char UNTIL[] = ", until ";
-    const char *ending = g_strrstr(summary, UNTIL);
-    int64_t deadline;
-    if (!ending || !timestamp_parse(ending + strlen(UNTIL), &deadline, NULL)) {
-        line_add(line, style, summary);
-        return;
-    }
-    line_addf(line, style, "%.*s", (int)(ending - summary), summary);
+void add_deadline(Line *line, int64_t deadline) {
     line_add(line, STYLE_ACCENT, "  until ");
     add_time(line, STYLE_ACCENT, deadline);
 }

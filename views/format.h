@@ -25,8 +25,8 @@ void add_digest(Line *line, const char *digest);
 void add_time(Line *line, Style style, int64_t time);
 // "2027-01-02 14:03:27", in local time.
 void add_date_and_time(Line *line, Style style, int64_t time);
-// The engine's summary of a change, with the deadline that may end it in local time.
-void add_summary(Line *line, Style style, const char *summary);
+// "  until 14:03:27".
+void add_deadline(Line *line, int64_t deadline);
 // "3s ago" and "9m41s left". Both set the redraw time.
 void add_age(Line *line, Style style, int64_t time);
 void add_countdown(Line *line, int64_t deadline);

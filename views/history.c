@@ -1,6 +1,8 @@
 // The History view: who changed what, and when.
 #include <inttypes.h>
+#include <string.h>
 
+#include "base/clock.h"
 #include "views/ops.h"
 
 enum { PAGE_ROWS = 1000, MARGIN_ROWS = 50, CATCH_UP_MS = 250 };
@@ -66,12 +68,25 @@ static char *id(const void *item) {
     return g_strdup_printf("%" PRId64, ((const HistoryEntry *)item)->seq);
 }
 
+// A record's deadline ends its summary, in UTC.
+static void add_summary(Line *line, const char *summary) {
+    static const char UNTIL[] = ", until ";
+    const char *ending = g_strrstr(summary, UNTIL);
+    int64_t deadline;
+    if (ending && timestamp_parse(ending + strlen(UNTIL), &deadline, NULL)) {
+        line_addf(line, STYLE_PLAIN, "%.*s", (int)(ending - summary), summary);
+        add_deadline(line, deadline);
+    } else {
+        line_add(line, STYLE_PLAIN, summary);
+    }
+}
+
 static void cells(G_GNUC_UNUSED View *view, const void *item, Cells *row) {
     const HistoryEntry *entry = item;
     add_time(row->cell[WHEN], STYLE_DIM, entry->time);
     line_addf(row->cell[REVISION], STYLE_DIM, "%" PRId64, entry->revision);
     line_add(row->cell[ACTOR], STYLE_STRONG, entry->actor);
-    add_summary(row->cell[CHANGE], STYLE_PLAIN, entry->summary);
+    add_summary(row->cell[CHANGE], entry->summary);
     row->rank[WHEN] = row->rank[REVISION] = (double)entry->seq;
 }
 
@@ -80,7 +95,7 @@ static void detail(G_GNUC_UNUSED View *view, const void *item, Page *page) {
     Line *title = line_new(), *what = line_new(), *when = line_new();
     line_addf(title, STYLE_STRONG, "Revision %" PRId64 " of %s", entry->revision, entry->project);
     page_title(page, title);
-    add_summary(what, STYLE_PLAIN, entry->summary);
+    add_summary(what, entry->summary);
     page_add(page, what);
     page_field_text(page, "By", STYLE_PLAIN, entry->actor);
     add_date_and_time(when, STYLE_PLAIN, entry->time);

@@ -58,6 +58,12 @@ Line *line_of(Style style, const char *text) {
     return line;
 }
 
+Line *line_copy(const Line *line) {
+    Line *copy = line_new();
+    line_append(copy, line);
+    return copy;
+}
+
 void line_free(Line *line) {
     if (!line)
         return;

@@ -29,6 +29,7 @@ typedef struct {
 
 Line *line_new(void);
 Line *line_of(Style style, const char *text);
+Line *line_copy(const Line *line);
 void line_free(Line *line);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Line, line_free)
 

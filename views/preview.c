@@ -31,13 +31,22 @@ static const char *question_for(const PreviewLine *change) {
     return NULL;
 }
 
+// A removal takes the bundle's schedules along, and is still one decision.
+static bool is_one_decision(const Preview *preview) {
+    const PreviewLine *changes = preview->changes.items;
+    for (size_t i = 1; i < preview->changes.count; i++)
+        if (!is_op(changes, CHANGE_REMOVE) || !is_op(&changes[i], CHANGE_SCHEDULE_REMOVE))
+            return false;
+    return preview->changes.count > 0;
+}
+
 Line *preview_title(const Preview *preview) {
     Line *title = line_new();
     Style style = preview->widens ? STYLE_DANGER : STYLE_STRONG;
     size_t count = preview->changes.count;
     const Review *review =
         count == 1 && preview->reviews.count == 1 ? preview->reviews.items : NULL;
-    const char *question = count == 1 ? question_for(preview->changes.items) : NULL;
+    const char *question = is_one_decision(preview) ? question_for(preview->changes.items) : NULL;
     if (count == 0) {
         line_addf(title, style, "Nothing would change in project %s", preview->project);
         return title;
@@ -64,10 +73,6 @@ static void add_key_change(Line *line, const Preview *preview, const PreviewLine
     line_addf(line, STYLE_PLAIN, "%s %s ", or_else(change->before, "(none)"), glyphs()->arrow);
     line_add(line, preview->widens ? STYLE_WARNING : STYLE_STRONG,
              or_else(change->after, "(none)"));
-    if (change->until) {
-        line_add(line, STYLE_ACCENT, "  until ");
-        add_time(line, STYLE_ACCENT, change->until);
-    }
 }
 
 static void write_change(const Preview *preview, const PreviewLine *change, Page *page) {
@@ -75,8 +80,10 @@ static void write_change(const Preview *preview, const PreviewLine *change, Page
     if (g_str_has_prefix(change->op, "patch_") && *change->subject)
         add_key_change(line, preview, change);
     else
-        add_summary(line, STYLE_STRONG, change->summary);
-    if (!change->until && lasts_until_undone(change))
+        line_add(line, STYLE_STRONG, change->summary);
+    if (change->until)
+        add_deadline(line, change->until);
+    else if (lasts_until_undone(change))
         line_add(line, STYLE_DIM, "  until undone");
     page_hang(page, line_of(STYLE_DIM, preview->changes.count > 1 ? glyphs()->bullet : ""), line);
 }

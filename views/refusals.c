@@ -8,7 +8,7 @@ enum { TIME, BUNDLE, NODE, HOST, REASON, REFUSED_BY };
 
 static const Column columns[] = {
     [TIME] = {"TIME"},
-    [BUNDLE] = {"BUNDLE", .min_width = 11},
+    [BUNDLE] = {"BUNDLE", .min_width = 12},
     [NODE] = {"NODE", .min_width = 5, .optional = 1},
     [HOST] = {"HOST", CELL_DOTTED, .min_width = 20},
     [REASON] = {"REASON", .min_width = 10},

@@ -1,5 +1,6 @@
 // cordonrc, and the check of the commands that it binds.
-#include "tui/dispatch.h"
+#include "tui/bindings.h"
+#include "tui/rc.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
@@ -8,6 +9,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(Error) error = NULL;
     g_autoptr(Rc) rc = rc_parse(text, "cordonrc", &error);
     if (rc)
-        dispatch_check(rc->keymap, &error);
+        bindings_check(rc->keymap, &error);
     return 0;
 }

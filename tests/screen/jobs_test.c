@@ -85,6 +85,7 @@ static void the_noisiest_bundles_host_is_granted_for_ten_minutes_and_undone(void
     screen_wait_for(screen, "grant noisy host metrics.test --for 10m");
     screen_type(screen, "c");
     screen_wait_for(screen, "would have admitted 5 refused calls");
+    screen_wait_for_pattern(screen, "^│ grant noisy host metrics\\.test  until [\\d: -]+│");
     screen_confirm(screen, "noisy");
     screen_wait_for(screen, "rev 3");
     assert_json(check(engine, "noisy", "metrics.test"), "{`verdict`:`allow`}");

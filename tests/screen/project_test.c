@@ -98,6 +98,8 @@ static void roaming_by_name_leaves_one_step_back(void **state) {
     screen_wait_for(screen, "p does nothing in Credentials.");
     screen_type(screen, "q");
     screen_wait_for(screen, "No bundles are installed");
+    screen_command(screen, "use-project typo");
+    screen_wait_for(screen, "P lists the projects");
 }
 
 static void the_help_leads_from_a_commands_name_to_its_usage(void **state) {

@@ -1,6 +1,8 @@
 // Reading cordonrc.
 #include "tests/support/testing.h"
-#include "tui/dispatch.h"
+#include "tui/bindings.h"
+#include "tui/controls.h"
+#include "tui/rc.h"
 
 static const char *command_of(const Rc *rc, const char *view, Key key) {
     const Binding *binding = keymap_find(rc->keymap, view_class_named(view), key);
@@ -10,7 +12,7 @@ static const char *command_of(const Rc *rc, const char *view, Key key) {
 static char *faults_in(const char *text) {
     g_autoptr(Error) error = NULL;
     g_autoptr(Rc) rc = rc_parse(text, "rc", &error);
-    assert_false(rc && dispatch_check(rc->keymap, &error));
+    assert_false(rc && bindings_check(rc->keymap, &error));
     assert_int_equal(error->kind, ERROR_INPUT);
     return g_strdup(error->message);
 }
@@ -18,7 +20,7 @@ static char *faults_in(const char *text) {
 static void the_defaults_give_every_verb_of_every_view_a_key(void **state G_GNUC_UNUSED) {
     g_autoptr(Error) error = NULL;
     g_autoptr(Rc) rc = rc_parse("", "rc", &error);
-    if (!rc || !dispatch_check(rc->keymap, &error))
+    if (!rc || !bindings_check(rc->keymap, &error))
         fail_msg("%s", error->message);
     for (const ViewClass *const *class = view_classes; *class; class ++) {
         for (const Verb *verb = (*class)->verbs; verb->name; verb++) {

@@ -138,8 +138,9 @@ static void warn_unrecorded(Invocation *invocation, const char *cause) {
 
 static void report_applied(Invocation *invocation, int64_t revision) {
     const Preview *preview = invocation->preview;
-    g_autoptr(Line) line = line_new();
-    add_summary(line, STYLE_PLAIN, preview->changes.items->summary);
+    g_autoptr(Line) line = line_of(STYLE_PLAIN, preview->changes.items->summary);
+    if (preview->changes.items->until)
+        add_deadline(line, preview->changes.items->until);
     add_more(line, 1, preview->changes.count);
     g_autofree char *what = line_text(line);
     invocation_say(invocation, "Applied as revision %" G_GINT64_FORMAT ": %s", revision, what);
