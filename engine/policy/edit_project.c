@@ -115,6 +115,9 @@ bool edit_schedule_add(Edit *edit, const Change *change, Error **error) {
     const Policy *policy = draft_policy(edit->draft);
     if (!edit_can_schedule(policy, change->kind))
         return policy_require(policy, TABLE_KINDS, change->kind, error) != NULL;
+    const NodeKind *native = kind_find(change->kind);
+    if (native && native->operation == OPERATION_UNSUPPORTED)
+        return error_set(error, ERROR_INPUT, "this engine cannot run the kind %s", change->kind);
     int64_t every;
     if (!duration_parse(change->every, &every, error))
         return error_prefix(error, "every");

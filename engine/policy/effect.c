@@ -40,8 +40,7 @@ static void explain_bundle(const Context *context, const Difference *difference,
     effect->direction = EFFECT_WIDENS;
     effect->summary = g_strdup_printf("install %s %s%s%s", after->name, effect->after,
                                       before ? " over " : "", before ? effect->before : "");
-    g_autofree char *capabilities =
-        capabilities_format(installed_ceiling(after) & ~installed_withheld(after));
+    g_autofree char *capabilities = capabilities_format(installed_usable(after));
     effect->opens = g_strdup_printf("%s can run; capabilities: %s; declared hosts: %s", after->name,
                                     capabilities, after->declared_text);
 }
@@ -110,7 +109,7 @@ static void explain_rule(const Context *context, const Difference *difference, E
     bool widens = ever_widens(rule_widens, NULL, difference, context->now);
     effect->direction = widens ? EFFECT_WIDENS : EFFECT_NARROWS;
     if (widens && !rule_denies(difference->after))
-        effect->opens = rule_describe_opening(slot);
+        effect->opens = rule_describe_opening(context->after, slot);
 }
 
 // A key, and the value that shows through where the project's patch is silent.
@@ -134,6 +133,14 @@ static char *describe_key(const Layering *layering, const Setting *setting, cons
     return g_strdup_printf("%s (%s)", or_none(value), setting ? "project" : layer);
 }
 
+static void note_clamp(Effect *effect, const json_t *asked, const json_t *in_force) {
+    if (json_equal(asked, in_force))
+        return;
+    g_autofree char *described = effect->after;
+    g_autofree char *value = sandbox_value_format(in_force);
+    effect->after = g_strdup_printf("%s, in force as %s", described, value);
+}
+
 static const char *opening_of_key(const Policy *after, SandboxKey key) {
     if (key == SANDBOX_ALLOW_NET && sandbox_list(after->sandbox, SANDBOX_ALLOW_NET_HOSTS)[0])
         return "this project's own scripts can fetch the hosts in dangerZone.allowNetHosts";
@@ -151,6 +158,8 @@ static void explain_key(const Context *context, const Difference *difference, Ef
     effect->op = difference->after ? CHANGE_PATCH_SET : CHANGE_PATCH_UNSET;
     effect->before = describe_key(&layering, difference->before, layer);
     effect->after = describe_key(&layering, difference->after, layer);
+    note_clamp(effect, value_with(&layering, difference->after),
+               sandbox_value(context->after->sandbox, key));
     effect->summary =
         g_strdup_printf("%s: %s -> %s", effect->subject, effect->before, effect->after);
     effect->word = sandbox_key_word(key);

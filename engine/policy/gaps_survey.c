@@ -24,7 +24,7 @@ static void propose(Inquiry *inquiry, Change *change) {
 }
 
 static bool holds(const Installed *bundle, Capability capability) {
-    return capability_in(installed_ceiling(bundle) & ~installed_withheld(bundle), capability);
+    return capability_in(installed_usable(bundle), capability);
 }
 
 static bool has_any_host(const Inquiry *inquiry, const Installed *bundle) {

@@ -179,6 +179,10 @@ CapabilitySet installed_withheld(const Installed *installed) {
     return capabilities_where(installed, rule_denies);
 }
 
+CapabilitySet installed_usable(const Installed *installed) {
+    return installed_ceiling(installed) & ~installed_withheld(installed);
+}
+
 static bool is_grant(const void *rule) {
     return rule_grants(rule);
 }

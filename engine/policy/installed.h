@@ -76,6 +76,8 @@ bool installed_suspended(const Installed *installed);
 // All that was consented to, whether or not it is withheld now.
 CapabilitySet installed_ceiling(const Installed *installed);
 CapabilitySet installed_withheld(const Installed *installed);
+// The first less the second.
+CapabilitySet installed_usable(const Installed *installed);
 
 typedef enum { HOST_UNDECLARED, HOST_DECLARED, HOST_GRANTED, HOST_DENIED } HostStanding;
 

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/bundle/derive.h"
 #include "engine/bundle/names.h"
+#include "engine/net/address.h"
 #include "engine/net/host.h"
 #include "engine/policy/path.h"
 
@@ -53,6 +54,10 @@ static bool check_host(const Installed *installed, const char *host, Error **err
         return error_set(error, ERROR_INPUT,
                          "'*': a wildcard is one leading '*.' before a domain; a bundle that "
                          "declares no hosts can be installed with --any-host");
+    Address address;
+    if (address_from_host(host, 0, &address) && address_never_opens(&address))
+        return error_set(error, ERROR_INPUT, "a grant of '%s' cannot work: %s", host,
+                         address_never_opens(&address));
     g_autoptr(GPtrArray) denials = rule_denials_of(installed, host);
     for (guint i = 0; i < denials->len; i++)
         if (strcmp(denials->pdata[i], host) != 0)
@@ -142,12 +147,27 @@ void rule_annotate_review(const Installed *installed, json_t *review) {
     }
 }
 
-char *rule_describe_opening(const Slot *slot) {
+// What else must hold before the bundle reaches a host or an address that a rule opens.
+static const char *condition_of_reach(const Installed *installed, const Slot *slot) {
+    Address address;
+    if (!capability_in(installed_usable(installed), CAPABILITY_NETWORK))
+        return ", once it has the capability network";
+    if (slot->kind != RULE_HOST)
+        return "";
+    if (!installed_admits(installed, slot->name))
+        return ", as far as its declared and granted hosts go";
+    bool is_private = address_from_host(slot->name, 0, &address)
+                          ? address_scope(&address) != ADDRESS_PUBLIC
+                          : host_is_localhost(slot->name);
+    return is_private ? ", on the ports that a private grant opens" : "";
+}
+
+char *rule_describe_opening(const Policy *policy, const Slot *slot) {
     static const struct {
         const char *before, *after;
     } phrases[RULE_KIND_COUNT] = {
-        [RULE_HOST] = {"reach", ""},
-        [RULE_PRIVATE] = {"reach the private address", ""},
+        [RULE_HOST] = {"reach"},
+        [RULE_PRIVATE] = {"reach the private address"},
         [RULE_FUNCTION] = {"run the pipeline", " free of its own limits"},
         [RULE_PATH] = {"read and write", " in the project's files"},
         [RULE_SECRET] = {"read the secret", ", and pass it to any host that it reaches"},
@@ -157,5 +177,8 @@ char *rule_describe_opening(const Slot *slot) {
         return g_strdup_printf("%s can run again", slot->bundle);
     bool any_host = slot->kind == RULE_HOST && strcmp(slot->name, RULE_ANY) == 0;
     return g_strdup_printf("%s can %s %s%s", slot->bundle, phrases[slot->kind].before,
-                           any_host ? "any public host" : slot->name, phrases[slot->kind].after);
+                           any_host ? "any public host" : slot->name,
+                           phrases[slot->kind].after
+                               ? phrases[slot->kind].after
+                               : condition_of_reach(policy_any_bundle(policy, slot->bundle), slot));
 }

@@ -17,7 +17,7 @@ bool rule_survives_upgrade(RuleKind kind, const char *value, const Setting *rule
 // Fills in `grants_kept` and `grants_dropped`, where the review is of an upgrade of `installed`.
 void rule_annotate_review(const Installed *installed, json_t *review);
 
-// "crm can reach api.crm.test", as a new string.
-char *rule_describe_opening(const Slot *slot);
+// "crm can reach api.crm.test", as a new string. `policy` has the change made.
+char *rule_describe_opening(const Policy *policy, const Slot *slot);
 // The operator's denials that cover a host or pattern. Free the array; the strings are borrowed.
 GPtrArray *rule_denials_of(const Installed *installed, const char *host);

@@ -62,6 +62,18 @@ static bool is_outlived(const Policy *policy, const Slot *slot, const Setting *r
             !rule_survives_upgrade(slot->kind, slot->name, rule, installed->consent.capabilities));
 }
 
+// The engine's flags, or the range of a key, may no longer allow what was once set.
+static bool can_work(const Policy *policy, const Slot *slot, const Setting *setting) {
+    SandboxKey key;
+    if (!setting || slot->bundle)
+        return !setting || slot->kind != RULE_PRIVATE || policy->platform->allow_private_net;
+    return !sandbox_key_parse(slot->name, &key, NULL) ||
+           !sandbox_value_widens(key, sandbox_value(policy->sandbox, key), setting->value) ||
+           platform_check_value(policy->platform, key, setting->value,
+                                sandbox_flag(policy->sandbox, SANDBOX_ALLOW_UNBOUNDED_LIMITS),
+                                NULL);
+}
+
 // Whether that changed anything: a grant may have expired, or its bundle gone.
 static bool restore(Draft *draft, const json_t *replaced, int64_t now) {
     bool changed = false;
@@ -70,7 +82,8 @@ static bool restore(Draft *draft, const json_t *replaced, int64_t now) {
         g_autoptr(Setting) setting = NULL;
         json_t *entry = json_array_get(replaced, i);
         if (slot_from_json(entry, &slot, &setting) &&
-            !is_outlived(draft_policy(draft), &slot, setting, entry))
+            !is_outlived(draft_policy(draft), &slot, setting, entry) &&
+            can_work(draft_policy(draft), &slot, setting_at(setting, now)))
             changed |= draft_put_slot(draft, &slot, setting_at(setting, now));
     }
     return changed;

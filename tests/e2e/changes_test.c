@@ -113,6 +113,8 @@ static void one_bad_change_spoils_the_whole_list_and_is_named(void **state) {
         {GRANT("crm", "path", "/etc"), 400, "inside the project's files"},
         {GRANT("crm", "capability", "database"), 400, "nothing that 'crm' composes"},
         {RULE("grant", "*"), 400, "--any-host"},
+        {RULE("grant", "169.254.0.9"), 400, "link-local addresses never open"},
+        {"{`op`:`schedule_add`,`kind`:`mail.message.send`,`every`:`1s`}", 400, "cannot run"},
         {RULE("revoke", "api.crm.test"), 400, "cordon deny crm host"},
         {RULE("deny", "*.b.test") "," RULE("grant", "a.b.test"), 400, "while '*.b.test' is denied"},
         {"{`op`:`patch_import`,`document`:{`dangerZone`:{`allowNett`:true}}}", 400, "allowNett"},
@@ -386,6 +388,33 @@ static void keys_without_effect_are_shown_inert_and_open_no_gap(void **state) {
                 "{`gaps_opened`:[]}");
 }
 
+static void a_preview_promises_no_more_than_will_hold(void **state) {
+    bundle_install(*state, &crm);
+    assert_json(preview(*state, RULE("grant", "b.test"))->json,
+                "{`opens`:[`crm can reach b.test`]}");
+    assert_contains(preview(*state, RULE("grant", "10.0.0.9"))->text, "a private grant opens");
+    assert_contains(preview(*state, SET("hostKillTimeoutMs", "100"))->text, "in force as 1005");
+    change(*state, RULE("deny", "*.ads.test"));
+    assert_contains(preview(*state, RULE("revoke", "*.ads.test"))->text, "as far as its declared");
+    change(*state, "{`op`:`withhold`,`bundle`:`crm`,`value`:`network`}");
+    assert_contains(preview(*state, RULE("grant", "b.test"))->text, "once it has the capability");
+}
+
+static void undo_passes_over_what_the_engine_could_no_longer_honour(void **state) {
+    TestEngine *engine = *state;
+    test_engine_stop(engine);
+    test_engine_launch(engine, "--allow-private-net");
+    bundle_install(engine, &crm);
+    change(engine, RULE("grant", "b.test"));
+    change(engine,
+           GRANT("crm", "private", "10.0.0.5:80") "," SET("privateNet.allow", "10.0.0.5:80"));
+    change(engine, "{`op`:`revoke`,`bundle`:`crm`,`kind`:`private`,`value`:`10.0.0.5:80`},"
+                   "{`op`:`patch_unset`,`key`:`privateNet.allow`}");
+    test_engine_stop(engine);
+    test_engine_launch(engine, "--allow-private-net=off");
+    assert_json(change(engine, UNDO), "{`changes`:[{`summary`:`revoke crm host b.test`}]}");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_preview_changes_nothing_and_names_what_would_stop),
@@ -406,6 +435,8 @@ int main(void) {
         TEST(a_preview_equals_what_apply_then_does_and_what_a_restart_finds),
         TEST(times_and_sizes_can_be_typed_with_their_units),
         TEST(keys_without_effect_are_shown_inert_and_open_no_gap),
+        TEST(a_preview_promises_no_more_than_will_hold),
+        TEST(undo_passes_over_what_the_engine_could_no_longer_honour),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
