@@ -24,11 +24,7 @@ typedef struct {
 } Scheduling;
 
 // From Linux 6.12, a task that wakes goes ahead of one that has asked for longer slices.
-static const Scheduling schedulings[] = {
-    [PRIORITY_NORMAL] = {sizeof(Scheduling), SCHED_OTHER},
-    [PRIORITY_PATIENT] = {sizeof(Scheduling), SCHED_BATCH, .slice_ns = 100 * 1000 * 1000},
-    [PRIORITY_LOWEST] = {sizeof(Scheduling), SCHED_IDLE},
-};
+enum { LONG_SLICE_NS = 100 * 1000 * 1000, LOWEST_NICE = 19 };
 
 struct Worker {
     Child *child;
@@ -150,8 +146,12 @@ Footprint worker_growth(const Worker *worker) {
 
 void worker_set_priority(Worker *worker, Priority priority) {
     pid_t pid = child_pid(worker->child);
-    Scheduling scheduling = schedulings[priority];
-    scheduling.nice = getpriority(PRIO_PROCESS, (id_t)pid);
+    Scheduling scheduling = {
+        .size = sizeof scheduling,
+        .policy = priority == PRIORITY_NORMAL ? SCHED_OTHER : SCHED_BATCH,
+        .nice = priority == PRIORITY_LOWEST ? LOWEST_NICE : getpriority(PRIO_PROCESS, (id_t)pid),
+        .slice_ns = priority == PRIORITY_NORMAL ? 0 : LONG_SLICE_NS,
+    };
     syscall(SYS_sched_setattr, pid, &scheduling, 0);
 }
 

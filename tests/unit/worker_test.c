@@ -1,6 +1,7 @@
 // Scripts, expressions and WASM in real cordon-worker processes.
 #include <sched.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "base/json.h"
 #include "engine/worker/pool.h"
@@ -277,20 +278,28 @@ static void many_calls_of_several_owners_all_finish(void **state G_GNUC_UNUSED) 
     }
 }
 
-static bool some_worker_runs_under(int policy) {
+static bool is_patient(pid_t pid) {
+    return sched_getscheduler(pid) == SCHED_BATCH;
+}
+
+static bool is_lowest(pid_t pid) {
+    return getpriority(PRIO_PROCESS, (id_t)pid) == 19;
+}
+
+static bool some_worker(bool (*holds)(pid_t)) {
     g_autofree char *children = NULL;
     assert_true(g_file_get_contents("/proc/thread-self/children", &children, NULL, NULL));
     char *rest = children;
     for (pid_t pid; (pid = (pid_t)strtol(rest, &rest, 10)) > 0;)
-        if (sched_getscheduler(pid) == policy)
+        if (holds(pid))
             return true;
     return false;
 }
 
-static WorkerCall *start_and_await_policy(int policy) {
+static WorkerCall *start_and_await(bool (*holds)(pid_t)) {
     last.done = false;
     WorkerCall *call = worker_call_start(pool, &request, (WorkerHandler){on_ask, on_done, &last});
-    while (!last.done && !some_worker_runs_under(policy))
+    while (!last.done && !some_worker(holds))
         event_base_loop(loop_base(loop), EVLOOP_ONCE);
     assert_false(last.done);
     return call;
@@ -299,19 +308,19 @@ static WorkerCall *start_and_await_policy(int policy) {
 static void a_long_call_gives_way_until_it_ends(void **state G_GNUC_UNUSED) {
     request.source = "return n.run(['wait']);";
     unanswered = 0;
-    WorkerCall *call = start_and_await_policy(SCHED_BATCH);
+    WorkerCall *call = start_and_await(is_patient);
     while (!unanswered)
         event_base_loop(loop_base(loop), EVLOOP_ONCE);
     worker_call_resolve(call, unanswered, NULL);
     wait_for(&last);
-    assert_false(some_worker_runs_under(SCHED_BATCH));
+    assert_false(some_worker(is_patient));
 }
 
 static void code_that_keeps_breaching_gets_the_lowest_priority(void **state G_GNUC_UNUSED) {
     request.limits.cpu_ms = 5;
     for (int i = 0; i < 2; i++)
         assert_int_equal(script("for (let again;;);"), WORKER_CPU_LIMIT);
-    worker_call_cancel(start_and_await_policy(SCHED_IDLE));
+    worker_call_cancel(start_and_await(is_lowest));
 }
 
 static void a_large_input_arrives_whole(void **state G_GNUC_UNUSED) {
