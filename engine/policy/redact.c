@@ -5,8 +5,9 @@
 #include <string.h>
 
 struct Redactor {
-    GPtrArray *secrets;
-    bool starts[256]; // the bytes that a secret, in any spelling, can begin with
+    GHashTable *secrets;
+    // By byte, the secrets that can begin with it in some spelling; NULL where none can.
+    GPtrArray *starts[256];
 };
 
 typedef enum { ESCAPING_NONE, ESCAPING_PERCENT, ESCAPING_FORM, ESCAPING_JSON } Escaping;
@@ -124,9 +125,9 @@ static void match_secret(Match *match, const char *secret, const char *at, const
 
 static Match match_at(const Redactor *redactor, const char *at, const char *end) {
     Match match = {.end = at};
-    if (redactor->starts[(unsigned char)*at])
-        for (guint i = 0; i < redactor->secrets->len; i++)
-            match_secret(&match, redactor->secrets->pdata[i], at, end);
+    const GPtrArray *candidates = redactor->starts[(unsigned char)*at];
+    for (guint i = 0; candidates && i < candidates->len; i++)
+        match_secret(&match, candidates->pdata[i], at, end);
     return match;
 }
 
@@ -167,34 +168,49 @@ static size_t scan(const Redactor *redactor, GString *out, const char *data, siz
 
 Redactor *redactor_new(void) {
     Redactor *redactor = g_new0(Redactor, 1);
-    redactor->secrets = g_ptr_array_new_with_free_func(g_free);
+    redactor->secrets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return redactor;
 }
 
 Redactor *redactor_copy(const Redactor *redactor) {
     Redactor *copy = redactor_new();
-    for (guint i = 0; i < redactor->secrets->len; i++)
-        redactor_add(copy, redactor->secrets->pdata[i]);
+    GHashTableIter each;
+    g_hash_table_iter_init(&each, redactor->secrets);
+    for (void *secret; g_hash_table_iter_next(&each, &secret, NULL);)
+        redactor_add(copy, secret);
     return copy;
 }
 
 void redactor_free(Redactor *redactor) {
     if (!redactor)
         return;
-    g_ptr_array_unref(redactor->secrets);
+    for (size_t byte = 0; byte < G_N_ELEMENTS(redactor->starts); byte++)
+        g_clear_pointer(&redactor->starts[byte], g_ptr_array_unref);
+    g_hash_table_unref(redactor->secrets);
     g_free(redactor);
 }
 
+static void add_start(Redactor *redactor, char byte, char *secret) {
+    GPtrArray **candidates = &redactor->starts[(unsigned char)byte];
+    if (!*candidates)
+        *candidates = g_ptr_array_new();
+    g_ptr_array_add(*candidates, secret);
+}
+
 void redactor_add(Redactor *redactor, const char *secret) {
-    if (!*secret || g_ptr_array_find_with_equal_func(redactor->secrets, secret, g_str_equal, NULL))
+    static const char escapes[] = "%\\+";
+    if (!*secret || g_hash_table_contains(redactor->secrets, secret))
         return;
-    g_ptr_array_add(redactor->secrets, g_strdup(secret));
-    redactor->starts[(unsigned char)*secret] = true;
-    redactor->starts['%'] = redactor->starts['\\'] = redactor->starts['+'] = true;
+    char *copy = g_strdup(secret);
+    g_hash_table_add(redactor->secrets, copy);
+    for (const char *escape = escapes; *escape; escape++)
+        add_start(redactor, *escape, copy);
+    if (!strchr(escapes, *secret))
+        add_start(redactor, *secret, copy);
 }
 
 bool redactor_is_empty(const Redactor *redactor) {
-    return redactor->secrets->len == 0;
+    return g_hash_table_size(redactor->secrets) == 0;
 }
 
 void redact_append(const Redactor *redactor, GString *out, const char *data, size_t size) {

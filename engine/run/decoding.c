@@ -49,7 +49,7 @@ void decoding_start(Task *task, Reply *reply, const char *host, const ExchangeOp
     Decoding *decoding = g_new(Decoding, 1);
     *decoding = (Decoding){*options, reply, redactor_copy(vault_redactor(task->run->vault)),
                            sandbox_number(task_sandbox(task), SANDBOX_MEMORY_BYTES)};
-    if (reply->bytes->len > INLINE_DECODE_BYTES) {
+    if (reply->header_bytes + reply->bytes->len > INLINE_DECODE_BYTES) {
         task_offload(task, NULL, &job, decoding);
         return;
     }

@@ -9,6 +9,9 @@
 const char *const http_methods[] = {"GET",    "POST", "PUT",     "PATCH",
                                     "DELETE", "HEAD", "OPTIONS", NULL};
 
+// Each login that holds a secret is one more text to look for in every reply of the run.
+enum { MAX_HEADERS = 256, MAX_SECRET_LOGINS = 2 };
+
 // The transport frames the request. Code that could do so too could hide one request in another.
 static const char *const framing_headers[] = {
     "content-length", "transfer-encoding", "connection", "upgrade", "expect", NULL};
@@ -103,9 +106,17 @@ static void add_header(Outbound *outbound, Filling *filling, const char *name, c
     if (g_strv_contains(framing_headers, lower))
         return;
     g_autoptr(GString) filled = g_string_new(NULL);
-    if (!fill_basic(filling, filled, value))
+    if (fill_basic(filling, filled, value))
+        outbound->secret_logins++;
+    else
         vault_fill(filling, filled, value, strlen(value), QUOTING_NONE);
-    if (!is_token(name))
+    if (outbound->headers->len == MAX_HEADERS)
+        error_set(&filling->error, ERROR_FAILED, "a request may have at most %d headers",
+                  MAX_HEADERS);
+    else if (outbound->secret_logins > MAX_SECRET_LOGINS)
+        error_set(&filling->error, ERROR_FAILED,
+                  "at most %d headers may hold a secret as Basic credentials", MAX_SECRET_LOGINS);
+    else if (!is_token(name))
         error_set(&filling->error, ERROR_FAILED, "'%s' is not a header name", name);
     else if (strpbrk(filled->str, "\r\n") || strlen(filled->str) != filled->len)
         error_set(&filling->error, ERROR_FAILED, "header '%s' holds a line break or NUL", name);
@@ -127,7 +138,7 @@ static void add_headers(Outbound *outbound, Filling *filling, const json_t *head
     json_t *values;
     json_object_foreach ((json_t *)headers, name, values) {
         size_t count = json_is_array(values) ? json_array_size(values) : !json_is_null(values);
-        for (size_t i = 0; i < count; i++) {
+        for (size_t i = 0; i < count && !filling->error; i++) {
             g_autofree char *value =
                 value_to_text(json_is_array(values) ? json_array_get(values, i) : values);
             add_header(outbound, filling, name, value);
@@ -183,7 +194,7 @@ Outbound *outbound_new(const HttpRequest *request, Vault *vault, const Policy *p
         error_set(&filling.error, ERROR_FAILED, "method '%s' is not allowed", request->method);
     outbound->url = fill_url(&filling, request->url);
     add_headers(outbound, &filling, request->headers);
-    if (request->body)
+    if (request->body && !filling.error)
         add_body(outbound, &filling, request);
     if (filling.error) {
         *error = filling.error;

@@ -21,6 +21,7 @@ typedef struct {
     char *host_header;  // where the code set one
     GString *body;      // NULL for none
     GPtrArray *carried; // ids of the credentials whose secrets it holds
+    int secret_logins;  // headers with one inside `Basic` credentials
 } Outbound;
 
 // The methods that code may use, the usual one first, ending in NULL.

@@ -168,6 +168,15 @@ static void a_name_that_does_not_resolve_is_a_failure_and_no_refusal(void **stat
     assert_contains(rig_message(reply), "nothing.invalid");
 }
 
+static void a_request_has_a_limited_number_of_headers(void **state) {
+    assert_ran(
+        fetch(*state, "`url`:`http://api.test/`,`headers`:{`a`:`{{ Array(256).fill(1) }}`}"));
+    assert_contains(
+        rig_message(
+            fetch(*state, "`url`:`http://api.test/`,`headers`:{`a`:`{{ Array(257).fill(1) }}`}")),
+        "at most 256 headers");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_generation_has_its_own_payload),
@@ -184,6 +193,7 @@ int main(void) {
         cmocka_unit_test(a_host_header_holds_a_host_and_nothing_more),
         cmocka_unit_test(a_repeated_header_is_joined),
         cmocka_unit_test(a_name_that_does_not_resolve_is_a_failure_and_no_refusal),
+        cmocka_unit_test(a_request_has_a_limited_number_of_headers),
     };
     return cmocka_run_group_tests(tests, rig_setup, rig_teardown);
 }

@@ -239,6 +239,17 @@ static void a_revealed_secret_in_a_host_name_is_not_stored_with_the_traffic(void
     assert_json(json_find(uses, "host", "[redacted].test"), "{`calls`:1}");
 }
 
+static void a_bundle_cannot_multiply_what_must_be_redacted(void **state) {
+    Rig *rig = *state;
+    rig_install(
+        rig,
+        &(BundleSketch){
+            "many", .hosts = "api.test", .credential = true,
+            .nodes = "{`kind`:`http.response.fetch`,`config`:{`url`:`http://api.test/`,`headers`:{"
+                     "`a`:`{{ [1, 2, 3].map(n => 'Basic ' + btoa(n + $placeholder.TOKEN)) }}`}}}"});
+    assert_contains(rig_message(rig_run(rig, "many", WITH_KEY "`key`:1")), "at most 2 headers");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_secret_is_written_as_each_part_of_the_request_needs),
@@ -257,6 +268,7 @@ int main(void) {
         cmocka_unit_test(a_secret_url_can_be_extended_but_not_cut_short),
         cmocka_unit_test(a_damaged_key_for_handles_stops_the_engine),
         cmocka_unit_test(a_revealed_secret_in_a_host_name_is_not_stored_with_the_traffic),
+        cmocka_unit_test(a_bundle_cannot_multiply_what_must_be_redacted),
     };
     return cmocka_run_group_tests(tests, rig_setup, rig_teardown);
 }
