@@ -98,17 +98,9 @@ void line_append(Line *line, const Line *other) {
         add_span(line, line_span(other, i)->style, g_strdup(line_span(other, i)->text));
 }
 
-void line_fill(Line *line, Style style, const char *glyph, int width) {
-    if (line->width >= width)
-        return;
-    GString *filling = g_string_new(NULL);
-    for (int cell = line->width; cell < width; cell++)
-        g_string_append(filling, glyph);
-    add_span(line, style, g_string_free(filling, FALSE));
-}
-
 void line_pad(Line *line, int width) {
-    line_fill(line, STYLE_PLAIN, " ", width);
+    if (line->width < width)
+        add_span(line, STYLE_PLAIN, g_strnfill((gsize)(width - line->width), ' '));
 }
 
 char *line_text(const Line *line) {

@@ -41,9 +41,8 @@ static inline const Span *line_span(const Line *line, guint index) {
 void line_add(Line *line, Style style, const char *text);
 void line_addf(Line *line, Style style, const char *format, ...) G_GNUC_PRINTF(3, 4);
 void line_append(Line *line, const Line *other);
-// Adds spaces, or copies of a one-cell `glyph`, up to `width`.
+// Adds spaces up to `width`.
 void line_pad(Line *line, int width);
-void line_fill(Line *line, Style style, const char *glyph, int width);
 // Cuts it to `width`, ending in an ellipsis if anything was lost.
 void line_clip(Line *line, int width);
 // Cuts from the front instead, for a host name, whose end says who owns it.

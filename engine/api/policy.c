@@ -6,10 +6,11 @@
 #include "engine/state/state.h"
 
 static void answer(Request *request, PolicyReply *make) {
+    const Policy *policy = request_policy(request);
+    if (!policy)
+        return;
     g_autoptr(Error) error = NULL;
-    const Policy *policy =
-        state_policy(request_engine(request)->state, request_project(request), &error);
-    json_t *body = policy ? make(request, policy, &error) : NULL;
+    json_t *body = make(request, policy, &error);
     if (body)
         reply_json(request, body);
     else
@@ -17,13 +18,9 @@ static void answer(Request *request, PolicyReply *make) {
 }
 
 static void get_bundles(Request *request) {
-    g_autoptr(Error) error = NULL;
-    const Policy *policy =
-        state_policy(request_engine(request)->state, request_project(request), &error);
+    const Policy *policy = request_policy(request);
     if (policy)
         reply_bundles(request, policy);
-    else
-        reply_error(request, error);
 }
 
 static void get_bundle(Request *request) {
@@ -60,14 +57,10 @@ static json_t *describe_each(const GPtrArray *entries, Describe *describe) {
 }
 
 static void answer_list(Request *request, Table table, Describe *describe) {
-    g_autoptr(Error) error = NULL;
-    const Policy *policy =
-        state_policy(request_engine(request)->state, request_project(request), &error);
+    const Policy *policy = request_policy(request);
     g_autoptr(GPtrArray) entries = policy ? policy_list(policy, table) : NULL;
     if (entries)
         reply_json(request, describe_each(entries, describe));
-    else
-        reply_error(request, error);
 }
 
 static json_t *describe_credential(const void *credential) {

@@ -110,12 +110,12 @@ static bool unpack_content(const json_t *file, GPtrArray *tree, Error **error) {
     size_t length = json_string_length(content);
     if (!text)
         return error_set(error, ERROR_INPUT, "content: must be a string");
-    GBytes *bytes = g_str_equal(schema_text(file, "encoding"), "base64")
+    GBytes *bytes = g_str_equal(json_member_or_empty(file, "encoding"), "base64")
                         ? decode_base64(text, length)
                         : g_bytes_new(text, length);
     if (!bytes)
         return error_set(error, ERROR_INPUT, "content: is not padded, standard base64");
-    tree_add(tree, schema_text(file, "rel_path"), bytes);
+    tree_add(tree, json_member_or_empty(file, "rel_path"), bytes);
     size_t size = g_bytes_get_size(bytes);
     json_int_t stated = json_integer_value(json_object_get(file, "size_bytes"));
     if (size > CONTENT_SIZE_LIMIT)
@@ -128,9 +128,9 @@ static bool unpack_content(const json_t *file, GPtrArray *tree, Error **error) {
 
 static bool unpack_file(const json_t *file, GHashTable *paths, GPtrArray *tree,
                         GHashTable *left_out, Error **error) {
-    char *path = tree_normalize(schema_text(file, "rel_path"));
-    bool carried = schema_member(file, "content");
-    bool referred = schema_member(file, "artifact");
+    char *path = tree_normalize(json_member_or_empty(file, "rel_path"));
+    bool carried = json_member(file, "content");
+    bool referred = json_member(file, "artifact");
     if (!g_hash_table_add(paths, path))
         return error_set(error, ERROR_INPUT, "rel_path: is listed twice");
     if (carried == referred)
@@ -141,7 +141,7 @@ static bool unpack_file(const json_t *file, GHashTable *paths, GPtrArray *tree,
     if (carried)
         return unpack_content(file, tree, error);
     names_add(left_out, path);
-    return !*schema_text(file, "encoding") ||
+    return !*json_member_or_empty(file, "encoding") ||
            error_set(error, ERROR_INPUT, "encoding: an artifact has none");
 }
 
@@ -150,7 +150,7 @@ GPtrArray *hub_unpack(const json_t *document, GHashTable *left_out, Error **erro
     if (!schema_check_document(current, ZEBFLOW_API_VERSION, "HubPackage", spec_fields, NULL,
                                error))
         return NULL;
-    if (!schema_member(json_object_get(document, "metadata"), "version")) {
+    if (!json_member(json_object_get(document, "metadata"), "version")) {
         error_set(error, ERROR_INPUT, "metadata.version: is missing");
         return NULL;
     }
@@ -160,7 +160,7 @@ GPtrArray *hub_unpack(const json_t *document, GHashTable *left_out, Error **erro
     for (size_t i = 0; i < json_array_size(files); i++) {
         const json_t *file = json_array_get(files, i);
         if (!unpack_file(file, paths, tree, left_out, error)) {
-            error_prefix(error, "spec.files[%zu] (%s)", i, schema_text(file, "rel_path"));
+            error_prefix(error, "spec.files[%zu] (%s)", i, json_member_or_empty(file, "rel_path"));
             return NULL;
         }
     }
@@ -205,10 +205,10 @@ static void describe_initialization(Package *package, const json_t *initializati
                      json_text(item));
     }
     json_array_foreach (json_object_get(initialization, "initial_data"), i, item) {
-        const char *path = schema_text(item, "path");
+        const char *path = json_member_or_empty(item, "path");
         sentence_add(package->effects,
                      "loads initial data into %s from %s (%lld statements, it says)",
-                     schema_text(item, "engine"), path,
+                     json_member_or_empty(item, "engine"), path,
                      json_integer_value(json_object_get(item, "statement_count")));
         sentence_add(package->not_reviewed, "%s: %s", path,
                      tree_find(package->files, path) ? "its statements are not analysed"
@@ -222,12 +222,12 @@ void hub_describe(const json_t *document, Package *package) {
     size_t i;
     json_t *item;
     json_array_foreach (json_object_get(spec, "files"), i, item) {
-        const json_t *artifact = schema_member(item, "artifact");
+        const json_t *artifact = json_member(item, "artifact");
         if (artifact)
             sentence_add(
                 package->not_reviewed,
                 "%s: the package holds only its digest, sha256:%s, and not its %s",
-                schema_text(item, "rel_path"), schema_text(artifact, "sha256"),
+                json_member_or_empty(item, "rel_path"), json_member_or_empty(artifact, "sha256"),
                 text_size((guint64)json_integer_value(json_object_get(item, "size_bytes"))).text);
     }
     json_array_foreach (json_object_get(spec, "active_pipelines"), i, item)

@@ -224,8 +224,9 @@ static const Field spec_fields[] = {
 
 static bool check_echo(const json_t *manifest, const char *key, const char *spec_key,
                        Error **error) {
-    const char *expected = schema_text(json_object_get(manifest, "spec"), spec_key);
-    return g_str_equal(schema_text(json_object_get(manifest, "metadata"), key), expected) ||
+    const char *expected = json_member_or_empty(json_object_get(manifest, "spec"), spec_key);
+    return g_str_equal(json_member_or_empty(json_object_get(manifest, "metadata"), key),
+                       expected) ||
            error_set(error, ERROR_INPUT, "metadata.%s: must equal spec.%s, '%s'", key, spec_key,
                      expected);
 }

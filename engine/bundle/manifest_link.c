@@ -26,7 +26,7 @@ static bool find_file(const Linker *linker, const char *path, GBytes **bytes) {
 
 static bool link_icon(const Linker *linker, const json_t *owner) {
     GBytes *bytes;
-    const char *path = schema_text(owner, "icon");
+    const char *path = json_member_or_empty(owner, "icon");
     return !*path || !linker->left_out || find_file(linker, path, &bytes) ||
            error_prefix(linker->error, "icon");
 }
@@ -68,7 +68,7 @@ static bool link_files(const Linker *linker, const json_t *spec) {
         if (!link_function(linker, name, json_text(value)))
             return false;
     json_object_foreach (json_object_get(spec, "modules"), name, value)
-        if (!link_module(linker, name, schema_text(value, "path")))
+        if (!link_module(linker, name, json_member_or_empty(value, "path")))
             return false;
     return true;
 }
@@ -76,11 +76,11 @@ static bool link_files(const Linker *linker, const json_t *spec) {
 static void link_credential(const Linker *linker, const json_t *source) {
     CredentialType *type = g_new(CredentialType, 1);
     *type = (CredentialType){
-        .kind = schema_text(source, "kind"),
-        .title = schema_text(source, "title"),
-        .config_key = schema_text(source, "config_key"),
-        .fields = schema_member(source, "fields"),
-        .placeholders = schema_member(source, "placeholders"),
+        .kind = json_member_or_empty(source, "kind"),
+        .title = json_member_or_empty(source, "title"),
+        .config_key = json_member_or_empty(source, "config_key"),
+        .fields = json_member(source, "fields"),
+        .placeholders = json_member(source, "placeholders"),
     };
     g_ptr_array_add(linker->package->credentials, type);
     g_hash_table_insert(linker->credentials, (char *)type->kind, type);
@@ -112,7 +112,7 @@ static bool link_binding(const Linker *linker, const json_t *source, Binding *bi
 static bool link_node_uses(const Linker *linker, const json_t *source, BundleNode *node) {
     for (EntryPoint entry = 0; entry < ENTRY_COUNT; entry++) {
         const json_t *owner = entry == ENTRY_RUN ? source : json_object_get(source, "lifecycle");
-        const json_t *binding = schema_member(owner, entry_point_name(entry));
+        const json_t *binding = json_member(owner, entry_point_name(entry));
         if (binding && !link_binding(linker, binding, &node->entries[entry]))
             return error_prefix(linker->error, "%s", entry_point_name(entry));
     }
@@ -130,20 +130,20 @@ static bool link_node_uses(const Linker *linker, const json_t *source, BundleNod
 static bool link_node(const Linker *linker, const json_t *source) {
     const json_t *definition = json_object_get(source, "definition");
     const json_t *trigger = json_object_get(source, "trigger");
-    const char *kind = schema_text(source, "kind");
+    const char *kind = json_member_or_empty(source, "kind");
     BundleNode *node = g_new(BundleNode, 1);
     *node = (BundleNode){
         .kind = kind,
-        .title = schema_text(source, "title"),
-        .description = schema_text(source, "description"),
+        .title = json_member_or_empty(source, "title"),
+        .description = json_member_or_empty(source, "description"),
         .generation = kind_generation(kind),
         .answer_key = kind_answer_key(kind),
         .credentials = g_ptr_array_new(),
         .trigger = json_member_text(trigger, "type"),
-        .secret_header = schema_member(trigger, "secret_header"),
-        .properties = schema_member(json_object_get(definition, "config_schema"), "properties"),
-        .flags = schema_member(definition, "dsl_flags"),
-        .profiles = schema_member(definition, "profiles"),
+        .secret_header = json_member(trigger, "secret_header"),
+        .properties = json_member(json_object_get(definition, "config_schema"), "properties"),
+        .flags = json_member(definition, "dsl_flags"),
+        .profiles = json_member(definition, "profiles"),
     };
     g_ptr_array_add(linker->package->nodes, node);
     g_hash_table_insert(linker->package->nodes_by_kind, (char *)kind, node);
@@ -171,7 +171,8 @@ static bool link_spec(const Linker *linker, const json_t *spec) {
     for (size_t i = 0; i < json_array_size(nodes); i++)
         if (!link_node(linker, json_array_get(nodes, i)))
             return error_prefix(linker->error, "spec.nodes[%zu]", i);
-    linker->package->generation = kind_generation(schema_text(json_array_get(nodes, 0), "kind"));
+    linker->package->generation =
+        kind_generation(json_member_or_empty(json_array_get(nodes, 0), "kind"));
     return (link_icon(linker, spec) || error_prefix(linker->error, "spec")) &&
            check_bound(linker, spec, "functions", linker->functions) &&
            check_bound(linker, spec, "modules", linker->modules);

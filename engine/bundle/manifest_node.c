@@ -13,15 +13,15 @@ typedef struct {
 static GHashTable *member_set(const json_t *objects, const char *key) {
     GHashTable *set = g_hash_table_new(g_str_hash, g_str_equal);
     for (size_t i = 0; i < json_array_size(objects); i++)
-        g_hash_table_add(set, (char *)schema_text(json_array_get(objects, i), key));
+        g_hash_table_add(set, (char *)json_member_or_empty(json_array_get(objects, i), key));
     return set;
 }
 
 static bool check_help(const json_t *fields, Error **error) {
     for (size_t i = 0; i < json_array_size(fields); i++) {
         const json_t *field = json_array_get(fields, i);
-        if (!g_str_equal(schema_text(field, "type"), "section") &&
-            check_not_blank(schema_text(field, "help")))
+        if (!g_str_equal(json_member_or_empty(field, "type"), "section") &&
+            check_not_blank(json_member_or_empty(field, "help")))
             return error_set(error, ERROR_INPUT, "definition.fields[%zu].help: must not be blank",
                              i);
     }
@@ -86,15 +86,15 @@ static bool check_path_template(const char *text, const ConfigKeys *keys, Error 
 }
 
 static bool check_trigger(const json_t *node, const ConfigKeys *keys, Error **error) {
-    const json_t *trigger = schema_member(node, "trigger");
-    if (!trigger && !schema_member(node, "run"))
+    const json_t *trigger = json_member(node, "trigger");
+    if (!trigger && !json_member(node, "run"))
         return error_set(error, ERROR_INPUT, "run: is missing, and the node is not a trigger");
-    if (!trigger && schema_member(node, "lifecycle"))
+    if (!trigger && json_member(node, "lifecycle"))
         return error_set(error, ERROR_INPUT, "lifecycle: only a trigger may have hooks");
     if (trigger &&
         json_array_size(json_object_get(json_object_get(node, "definition"), "input_pins")))
         return error_set(error, ERROR_INPUT, "definition.input_pins: a trigger has none");
-    return check_path_template(schema_text(trigger, "path_template"), keys, error);
+    return check_path_template(json_member_or_empty(trigger, "path_template"), keys, error);
 }
 
 bool manifest_check_node(const json_t *node, const GPtrArray *credentials, Error **error) {

@@ -86,10 +86,11 @@ static bool parse_manifest(Package *package, const char *name, Error **error) {
         json_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), name, error);
     const json_t *metadata = json_object_get(package->manifest, "metadata");
     const json_t *spec = json_object_get(package->manifest, "spec");
-    package->name = schema_text(metadata, "name");
-    package->version = schema_text(metadata, "version");
-    package->title = schema_member(spec, "title") ? schema_text(spec, "title") : package->name;
-    package->description = schema_text(spec, "description");
+    package->name = json_member_or_empty(metadata, "name");
+    package->version = json_member_or_empty(metadata, "version");
+    package->title =
+        json_member(spec, "title") ? json_member_or_empty(spec, "title") : package->name;
+    package->description = json_member_or_empty(spec, "description");
     package->hosts = schema_strings(spec, "hosts");
     return package->manifest != NULL;
 }
@@ -166,7 +167,7 @@ static Package *read_program(const json_t *manifest, const char *folder, Error *
 static Package *read_document(const json_t *document, const char *path, Error **error) {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *name = g_path_get_basename(path);
-    const char *kind = schema_text(document, "kind");
+    const char *kind = json_member_or_empty(document, "kind");
     if (g_str_equal(kind, "HubPackage"))
         return read_hub(document, error);
     if (g_str_equal(kind, "Program"))

@@ -74,13 +74,14 @@ static bool check_document(const json_t *document, Error **error) {
                               nodes, edges, NODE_LIMIT, EDGE_LIMIT);
     if (!schema_check_document(document, ZEBFLOW_API_VERSION, "Pipeline", spec_fields, NULL, error))
         return false;
-    if (schema_member(metadata, "version") || schema_member(metadata, "digest") ||
-        json_object_size(schema_member(metadata, "annotations")))
+    if (json_member(metadata, "version") || json_member(metadata, "digest") ||
+        json_object_size(json_member(metadata, "annotations")))
         return error_set_code(error, ERROR_INPUT, "FW_PIPELINE_METADATA",
                               "metadata: a pipeline's holds only its name");
-    if (!g_str_equal(schema_text(metadata, "name"), schema_text(spec, "id")))
+    if (!g_str_equal(json_member_or_empty(metadata, "name"), json_member_or_empty(spec, "id")))
         return error_set_code(error, ERROR_INPUT, "FW_PIPELINE_ID",
-                              "metadata.name: must equal spec.id, '%s'", schema_text(spec, "id"));
+                              "metadata.name: must equal spec.id, '%s'",
+                              json_member_or_empty(spec, "id"));
     if (nodes == 0 && (edges || json_array_size(json_object_get(spec, "entry_nodes"))))
         return error_set_code(error, ERROR_INPUT, "FW_EMPTY_GRAPH",
                               "spec.nodes: is empty, yet there are edges or entry nodes");
@@ -111,18 +112,18 @@ static char *pin_key(const EdgeEnd *end, const char *id, const char *pin) {
 static void add_pins(const Builder *builder, const json_t *node, const EdgeEnd *end) {
     const json_t *pins = json_object_get(node, end->pins_key);
     for (size_t i = 0; i < json_array_size(pins); i++)
-        g_hash_table_add(builder->known,
-                         pin_key(end, schema_text(node, "id"), json_text(json_array_get(pins, i))));
+        g_hash_table_add(builder->known, pin_key(end, json_member_or_empty(node, "id"),
+                                                 json_text(json_array_get(pins, i))));
 }
 
 static void add_node(const Builder *builder, const json_t *source) {
     Pipeline *pipeline = builder->pipeline;
     PipelineNode *node = &pipeline->nodes[pipeline->node_count];
-    json_t *config = schema_member(source, "config");
-    const char *kind = schema_text(source, "kind");
+    json_t *config = json_member(source, "config");
+    const char *kind = json_member_or_empty(source, "kind");
     *node = (PipelineNode){
         .index = pipeline->node_count++,
-        .id = schema_text(source, "id"),
+        .id = json_member_or_empty(source, "id"),
         .kind = kind,
         .native = kind_find(kind),
         .generation = kind_generation(kind),
@@ -141,8 +142,8 @@ static void add_node(const Builder *builder, const json_t *source) {
 
 static const PipelineNode *find_end(const Builder *builder, const json_t *edge,
                                     const EdgeEnd *end) {
-    const char *id = schema_text(edge, end->node_key);
-    const char *pin = schema_text(edge, end->pin_key);
+    const char *id = json_member_or_empty(edge, end->node_key);
+    const char *pin = json_member_or_empty(edge, end->pin_key);
     const PipelineNode *node = g_hash_table_lookup(builder->ids, id);
     g_autofree char *key = pin_key(end, id, pin);
     if (g_hash_table_contains(builder->known, key))
@@ -163,8 +164,8 @@ static bool add_edge(const Builder *builder, const json_t *source) {
     Edge *edge = &pipeline->edges[pipeline->edge_count];
     edge->from = find_end(builder, source, &source_end);
     edge->to = find_end(builder, source, &target_end);
-    edge->from_pin = schema_text(source, "from_pin");
-    edge->to_pin = schema_text(source, "to_pin");
+    edge->from_pin = json_member_or_empty(source, "from_pin");
+    edge->to_pin = json_member_or_empty(source, "to_pin");
     if (!edge->from || !edge->to)
         return false;
     g_autofree char *key =
@@ -227,8 +228,8 @@ Pipeline *pipeline_from_json(const json_t *document, Error **error) {
     const json_t *spec = json_object_get(document, "spec");
     g_autoptr(Pipeline) pipeline = g_atomic_rc_box_new0(Pipeline);
     pipeline->document = json_incref((json_t *)document);
-    pipeline->id = schema_text(spec, "id");
-    pipeline->description = schema_text(spec, "description");
+    pipeline->id = json_member_or_empty(spec, "id");
+    pipeline->description = json_member_or_empty(spec, "description");
     pipeline->entries = g_ptr_array_new();
     return build(pipeline, spec, error) ? g_steal_pointer(&pipeline) : NULL;
 }

@@ -256,16 +256,16 @@ Program *program_new(const json_t *resolved) {
     Program *program = g_new(Program, 1);
     *program = (Program){
         .command = schema_strings(spec, "command"),
-        .interpreter = g_strdup(schema_text(found, "interpreter")),
+        .interpreter = g_strdup(json_member_or_empty(found, "interpreter")),
         .runtime = schema_strings(found, "runtime"),
-        .folder = g_strdup(schema_text(found, "folder")),
+        .folder = g_strdup(json_member_or_empty(found, "folder")),
         .read = schema_strings(spec, "read"),
         .write = schema_strings(spec, "write"),
         .env = schema_strings(spec, "env"),
         .secrets = read_secrets(json_object_get(spec, "secrets")),
     };
     g_free(program->command[0]);
-    program->command[0] = g_strdup(schema_text(found, "executable"));
+    program->command[0] = g_strdup(json_member_or_empty(found, "executable"));
     return program;
 }
 

@@ -59,8 +59,8 @@ json_t *review_reasons(const Package *package, const Derivation *derivation) {
 }
 
 static json_t *example_value(const BundleNode *node, const json_t *flag) {
-    const char *key = schema_text(flag, "config_key");
-    const char *type = schema_text(json_object_get(node->properties, key), "type");
+    const char *key = json_member_or_empty(flag, "config_key");
+    const char *type = json_member_or_empty(json_object_get(node->properties, key), "type");
     json_t *choice = json_array_get(json_object_get(flag, "choices"), 0);
     if (choice)
         return json_incref(choice);
@@ -84,7 +84,8 @@ static char *example_command(const BundleNode *node, const char *project) {
     for (size_t i = 0; i < json_array_size(node->flags); i++) {
         const json_t *flag = json_array_get(node->flags, i);
         if (json_is_true(json_object_get(flag, "required")))
-            json_object_set_new(config, schema_text(flag, "config_key"), example_value(node, flag));
+            json_object_set_new(config, json_member_or_empty(flag, "config_key"),
+                                example_value(node, flag));
     }
     GString *line = g_string_new(NULL);
     g_string_printf(line, "cordon run %s", node->kind);
@@ -125,7 +126,7 @@ json_t *review_nodes(const Package *package, const ReviewContext *context) {
 static json_t *credential_fields(const CredentialType *type) {
     g_autoptr(GHashTable) fields = names_new();
     for (size_t i = 0; i < json_array_size(type->fields); i++)
-        names_add(fields, schema_text(json_array_get(type->fields, i), "key"));
+        names_add(fields, json_member_or_empty(json_array_get(type->fields, i), "key"));
     const char *placeholder;
     json_t *field;
     json_object_foreach ((json_t *)type->placeholders, placeholder, field)

@@ -78,8 +78,8 @@ static bool check_list(Checker *checker, const json_t *list, const Field *field)
         if (!check_value(checker, element, field))
             return false;
         if (seen) {
-            const char *name =
-                *field->unique ? schema_text(element, field->unique) : json_string_value(element);
+            const char *name = *field->unique ? json_member_or_empty(element, field->unique)
+                                              : json_string_value(element);
             if (!g_hash_table_add(seen, (char *)name))
                 return complain_of(checker, field->repeat_code, name, "is listed twice");
         }
@@ -148,7 +148,7 @@ static bool check_members(Checker *checker, const json_t *object, const Field *f
     size_t length = checker->path->len;
     for (const Field *member = field->members; member->key; member++) {
         g_string_append(g_string_append(checker->path, length ? "." : ""), member->key);
-        if (!check_field(checker, schema_member(object, member->key), member))
+        if (!check_field(checker, json_member(object, member->key), member))
             return false;
         g_string_truncate(checker->path, length);
     }
@@ -182,7 +182,7 @@ static const Field metadata_fields[] = {
 
 static bool expect_text(const json_t *document, const char *key, const char *expected,
                         Error **error) {
-    const char *found = schema_text(document, key);
+    const char *found = json_member_or_empty(document, key);
     return g_str_equal(found, expected) ||
            error_set(error, ERROR_INPUT, "%s: must be \"%s\", not \"%s\"", key, expected, found);
 }
@@ -201,16 +201,6 @@ bool schema_check_document(const json_t *document, const char *api_version, cons
     return expect_text(document, "kind", kind, error) &&
            expect_text(document, "apiVersion", api_version, error) &&
            schema_check(document, envelope, warnings, error);
-}
-
-json_t *schema_member(const json_t *object, const char *key) {
-    json_t *value = json_object_get(object, key);
-    return json_is_null(value) ? NULL : value;
-}
-
-const char *schema_text(const json_t *object, const char *key) {
-    const char *text = json_member_text(object, key);
-    return text ? text : "";
 }
 
 GStrv schema_strings(const json_t *object, const char *key) {

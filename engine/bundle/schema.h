@@ -34,10 +34,6 @@ bool schema_check_document(const json_t *document, const char *api_version, cons
 
 #define ZEBFLOW_API_VERSION "zebflow.com/v1"
 
-// A member, or NULL where it is absent or null.
-json_t *schema_member(const json_t *object, const char *key);
-// A text member, or "" where it is absent.
-const char *schema_text(const json_t *object, const char *key);
 // A member that lists texts, as a new list, which is empty where the member is absent.
 GStrv schema_strings(const json_t *object, const char *key);
 

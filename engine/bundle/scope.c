@@ -79,7 +79,7 @@ static bool find_reads(PipelineNode *node, GHashTable *ids, bool strict, Error *
             return false;
     for (size_t i = 0; node->native && i < G_N_ELEMENTS(bare_code); i++)
         if (node->native->operation == bare_code[i].operation &&
-            !read_code(&reader, schema_text(node->config, bare_code[i].key)))
+            !read_code(&reader, json_member_or_empty(node->config, bare_code[i].key)))
             return false;
     return true;
 }

@@ -107,7 +107,7 @@ static void warn_of_scripts(Survey *survey) {
         g_autofree char *place = g_strdup_printf("%s > %s", step->function->name, step->node->id);
         if (hides_text(survey_script(step->node)))
             names_add(hiding, place);
-        if (*schema_text(step->node->config, "source_expr"))
+        if (*json_member_or_empty(step->node->config, "source_expr"))
             names_add(computed, place);
     }
     sentence_add_names(survey->unusual, "There are control or invisible characters in ", hiding,

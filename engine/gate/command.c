@@ -85,8 +85,7 @@ static void on_output(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED
 }
 
 static json_t *capture_to_json(const Capture *capture) {
-    g_autofree char *valid = g_utf8_make_valid(capture->text->str, (gssize)capture->text->len);
-    return json_string(valid);
+    return json_of_bytes(capture->text->str, capture->text->len);
 }
 
 static void on_ended(const Guest *guest G_GNUC_UNUSED, int status, const Error *failure,

@@ -12,7 +12,7 @@ static Chain *chain_take(GStrv names) {
 }
 
 Chain *chain_enter(const Chain *outer, const char *bundle) {
-    size_t depth = chain_depth(outer);
+    size_t depth = outer ? outer->depth : 0;
     GStrv names = g_new0(char *, depth + 2);
     for (size_t i = 0; i < depth; i++)
         names[i] = g_strdup(outer->names[i]);
@@ -36,10 +36,6 @@ static void chain_clear(void *data) {
 void chain_unref(Chain *chain) {
     if (chain)
         g_atomic_rc_box_release_full(chain, chain_clear);
-}
-
-size_t chain_depth(const Chain *chain) {
-    return chain ? chain->depth : 0;
 }
 
 const char *const *chain_names(const Chain *chain) {

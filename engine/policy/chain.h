@@ -15,7 +15,6 @@ Chain *chain_ref(const Chain *chain);
 void chain_unref(Chain *chain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Chain, chain_unref)
 
-size_t chain_depth(const Chain *chain);
 // Outermost first, ending in NULL; never NULL itself.
 const char *const *chain_names(const Chain *chain);
 // NULL for the project's own code.

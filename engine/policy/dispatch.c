@@ -41,8 +41,8 @@ Refusal *dispatch_blame(Refusal *refusal, const Policy *policy, Objection *objec
 
 static Refusal *refuse_tampered(const Policy *policy, const Caller *caller, const char *name) {
     return dispatch_refuse(policy, caller, REFUSAL_DIGEST, NULL,
-                           "the installed bytes of '%s' no longer match their digest; install it "
-                           "again",
+                           "the installed bytes of '%s' no longer match their digest; "
+                           "install it again",
                            name);
 }
 

@@ -138,7 +138,7 @@ Gaps *gaps_compute(const Policy *policy, const char *const *missing_layers) {
         gaps->gaps[id].bundles = g_ptr_array_new_with_free_func(g_free);
         gaps->gaps[id].changes = changes_new();
         inquiries[id] = (Inquiry){policy, missing_layers, &gaps->gaps[id],
-                               g_ptr_array_new_with_free_func(g_free)};
+                                  g_ptr_array_new_with_free_func(g_free)};
         searches[id] = gap_search(id, policy->regime);
     }
     g_autoptr(GPtrArray) bundles = policy_list(policy, TABLE_BUNDLES);
@@ -162,10 +162,6 @@ void gaps_free(Gaps *gaps) {
         g_free(gap->fix);
     }
     g_free(gaps);
-}
-
-const char *gap_name(GapId id) {
-    return kinds[id].name;
 }
 
 static bool counts_as_open(const Gaps *gaps, GapId id) {

@@ -40,9 +40,6 @@ Gaps *gaps_compute(const Policy *policy, const char *const *missing_layers);
 void gaps_free(Gaps *gaps);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gaps, gaps_free)
 
-// "any-host".
-const char *gap_name(GapId id);
-
 // The next three leave out the standing limits, which no setting closes.
 int gaps_count_open(const Gaps *gaps);
 // An array of the names of the gaps that are open to the bundle.

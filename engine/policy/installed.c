@@ -25,8 +25,8 @@ bool rule_kind_parse(const char *text, RuleKind *kind, Error **error) {
         if (g_ascii_strcasecmp(text, rule_kind_names[*kind]) == 0)
             return true;
     return error_set(error, ERROR_INPUT,
-                     "'%s' is not a kind of rule: host, private, function, path, secret or "
-                     "capability",
+                     "'%s' is not a kind of rule: host, private, function, path, "
+                     "secret or capability",
                      text);
 }
 

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "base/text.h"
 #include "engine/store/export_format.h"
 #include "engine/store/journal.h"
 #include "engine/store/offline.h"
@@ -145,13 +146,12 @@ static bool check_line(Check *check, const GString *line) {
 // Without what an editor may add: a byte-order mark, and space or a carriage return at the end.
 // Unlike getline(), it stops at a limit.
 static bool read_line(FILE *file, GString *line) {
-    static const char mark[] = "\xef\xbb\xbf";
     g_string_truncate(line, 0);
     int byte = EOF;
     while (line->len < MAX_LINE_BYTES && (byte = getc_unlocked(file)) != EOF && byte != '\n')
         g_string_append_c(line, (char)byte);
-    if (g_str_has_prefix(line->str, mark))
-        g_string_erase(line, 0, sizeof mark - 1);
+    if (g_str_has_prefix(line->str, BYTE_ORDER_MARK))
+        g_string_erase(line, 0, strlen(BYTE_ORDER_MARK));
     while (line->len > 0 && g_ascii_isspace(line->str[line->len - 1]))
         g_string_truncate(line, line->len - 1);
     return byte != EOF || line->len > 0;

@@ -82,9 +82,9 @@ static void put_unreadable(const Reader *reader, const char *id, const json_t *l
     sentence_add(reader->notices, "The bundle %s cannot be read: %s", id, error->message);
     g_auto(GStrv) kinds = schema_strings(locked, "definitions");
     const Consent consent = {.actor = (char *)"Zebflow", .drifted = true};
-    g_autoptr(Installed) installed =
-        installed_new_tampered(id, schema_text(locked, "version"), schema_text(locked, "integrity"),
-                               (const char *const *)kinds, &consent);
+    g_autoptr(Installed) installed = installed_new_tampered(
+        id, json_member_or_empty(locked, "version"), json_member_or_empty(locked, "integrity"),
+        (const char *const *)kinds, &consent);
     if (locked)
         put_bundle(reader, installed);
 }
@@ -102,7 +102,8 @@ static void read_bundle(const Reader *reader, const char *folder, const char *id
     const Consent consent = {
         .time = modified_at(folder),
         .actor = (char *)"Zebflow",
-        .drifted = g_ascii_strcasecmp(schema_text(locked, "integrity"), package->digest) != 0,
+        .drifted =
+            g_ascii_strcasecmp(json_member_or_empty(locked, "integrity"), package->digest) != 0,
     };
     if (consent.drifted)
         names_add(locked ? reader->drifted : reader->unlocked, package->name);
@@ -133,7 +134,7 @@ static void read_locked(const Reader *reader) {
     const char *id;
     json_t *locked;
     json_object_foreach (json_object_get(nodes, "bundles"), id, locked) {
-        const char *entry = schema_text(locked, "entry");
+        const char *entry = json_member_or_empty(locked, "entry");
         const char *complaint = check_relative_path(entry);
         g_autofree char *folder = complaint ? NULL : find_folder(reader->root, entry);
         if (folder)

@@ -44,9 +44,10 @@ static char *sighting_name(const Sighting *sighting) {
 
 static void add_sighting(GArray *sightings, const char *key, const json_t *holder) {
     const json_t *error = json_object_get(holder, "error");
-    const char *message = json_text(error) ? json_text(error) : schema_text(error, "message");
+    const char *message =
+        json_text(error) ? json_text(error) : json_member_or_empty(error, "message");
     Sighting sighting = {.key = key};
-    if (sighting_read(&sighting, schema_text(error, "code"), message))
+    if (sighting_read(&sighting, json_member_or_empty(error, "code"), message))
         g_array_append_val(sightings, sighting);
 }
 
@@ -95,7 +96,8 @@ static char *named_bundle(const Sighting *sighting) {
 // `entry` is the node that it came from, or NULL where the trace does not show that.
 static void count(const Reader *reader, const Sighting *sighting, const json_t *entry,
                   bool reported) {
-    const Installed *outer = policy_bundle_of_kind(reader->policy, schema_text(entry, "node_kind"));
+    const Installed *outer =
+        policy_bundle_of_kind(reader->policy, json_member_or_empty(entry, "node_kind"));
     g_autofree char *blamed = named_bundle(sighting);
     g_autofree char *kind = named_kind(sighting);
     const char *names[3] = {outer ? outer->name : blamed};
@@ -129,8 +131,8 @@ static void read_input(const Reader *reader, const json_t *entry, GHashTable *re
 
 static bool read_failure(const Reader *reader, const json_t *entry) {
     Sighting sighting = {.key = ""};
-    const char *code = schema_text(entry, "error_code");
-    if (!*code || !sighting_read(&sighting, code, schema_text(entry, "error")))
+    const char *code = json_member_or_empty(entry, "error_code");
+    if (!*code || !sighting_read(&sighting, code, json_member_or_empty(entry, "error")))
         return false;
     count(reader, &sighting, entry, false);
     return true;
@@ -152,7 +154,7 @@ static void read_output(const Reader *reader, const json_t *entry, GHashTable *r
 static void read_entry(const Reader *reader, json_t *entry) {
     g_autoptr(GHashTable) received = names_new();
     read_input(reader, entry, received);
-    const char *kind = schema_text(entry, "node_kind");
+    const char *kind = json_member_or_empty(entry, "node_kind");
     if (!kind_find(kind)) {
         char *key = kind_answer_key(kind);
         g_hash_table_insert(reader->answered, g_strdup(""), entry);

@@ -1,7 +1,7 @@
 // The shell's questions, on a terminal.
 #include <sys/wait.h>
 
-#include "tests/support/screen.h"
+#include "tests/support/scene.h"
 
 static Screen *start(const TestEngine *engine, const char *arguments) {
     g_autofree char *program = built_program("cordon");
@@ -21,20 +21,15 @@ static int answer(const TestEngine *engine, const char *arguments, const char *q
     return WEXITSTATUS(screen_wait_for_exit(screen));
 }
 
-static bool allows_net(TestEngine *engine) {
-    return json_is_true(
-        json_at(api_get(engine, "/v1/patch")->json, "effective.dangerZone.allowNet"));
-}
-
 static void widening_needs_its_word_and_narrowing_a_yes(void **state) {
     const char *widen = "patch set allowNet on", *narrow = "patch unset allowNet";
     assert_int_equal(answer(*state, widen, "Type allowNet", "y\r"), 1);
-    assert_false(allows_net(*state));
+    assert_false(scene_allows_net(*state));
     assert_int_equal(answer(*state, widen, "Type allowNet", "allowNet\r"), 0);
     assert_int_equal(answer(*state, narrow, "[y/N]", "\r"), 1);
-    assert_true(allows_net(*state));
+    assert_true(scene_allows_net(*state));
     assert_int_equal(answer(*state, narrow, "[y/N]", "y\r"), 0);
-    assert_false(allows_net(*state));
+    assert_false(scene_allows_net(*state));
 }
 
 static void neither_typing_ahead_nor_pasting_answers(void **state) {
@@ -47,7 +42,7 @@ static void neither_typing_ahead_nor_pasting_answers(void **state) {
     screen_wait_for(screen, "Type allowNet");
     screen_paste(screen, "allowNet\r");
     assert_int_equal(WEXITSTATUS(screen_wait_for_exit(screen)), 1);
-    assert_false(allows_net(engine));
+    assert_false(scene_allows_net(engine));
 }
 
 static void a_change_made_during_the_question_makes_it_stale(void **state) {
@@ -56,7 +51,7 @@ static void a_change_made_during_the_question_makes_it_stale(void **state) {
     assert_exit(cordon(*state, "patch set timeoutMs 250 --yes"), 0);
     screen_type(screen, "allowNet\r");
     assert_int_equal(WEXITSTATUS(screen_wait_for_exit(screen)), 1);
-    assert_false(allows_net(*state));
+    assert_false(scene_allows_net(*state));
 }
 
 #define SET_CREDENTIAL "credential set crm --kind api --host a.test --secret token --yes"

@@ -6,11 +6,6 @@
 #define WIDEN "patch set allowNet on"
 #define WIDEN_QUESTION "Type allowNet to apply"
 
-static bool allows_net(TestEngine *engine) {
-    return json_is_true(
-        json_at(api_get(engine, "/v1/patch")->json, "effective.dangerZone.allowNet"));
-}
-
 static Screen *console_with_crm(TestEngine *engine) {
     scene_install(engine, "crm");
     return screen_start_console(engine, NULL);
@@ -24,10 +19,10 @@ static void widening_takes_the_typed_word_and_is_read_back(void **state) {
     screen_wait_for(screen, WIDEN_QUESTION);
     screen_type(screen, "y" PRESS_ENTER);
     screen_wait_for(screen, "That is not the word");
-    assert_false(allows_net(*state));
+    assert_false(scene_allows_net(*state));
     screen_confirm(screen, "allowNet");
     screen_wait_for_pattern(screen, "(?i)^> .*allowNet +off .* on +on");
-    assert_true(allows_net(*state));
+    assert_true(scene_allows_net(*state));
 }
 
 static void cancelling_is_the_default_and_changes_nothing(void **state) {
@@ -68,7 +63,7 @@ static void a_paste_never_answers_or_runs(void **state) {
     screen_type(screen, "\033[200~\033[201~allowNet\r\033[201~"); // holds its own end marker
     screen_type(screen, PRESS_CTRL_C);
     screen_wait_for(screen, "nothing changed");
-    assert_false(allows_net(*state));
+    assert_false(scene_allows_net(*state));
 }
 
 static void a_long_preview_must_be_read_to_its_end(void **state) {
@@ -105,10 +100,10 @@ static void the_second_operator_sees_the_conflict_and_loses_nothing(void **state
     screen_confirm(screen, "allowNet");
     screen_wait_for(screen, "1 staged");
     screen_wait_for_pattern(screen, "(?i)suspend.*\\s+crm");
-    assert_false(allows_net(*state));
+    assert_false(scene_allows_net(*state));
     screen_type(screen, "c");
     screen_confirm(screen, "allowNet");
-    wait_until(allows_net(*state));
+    wait_until(scene_allows_net(*state));
 }
 
 static void staged_changes_outlive_a_cancel_and_warn_before_quitting(void **state) {

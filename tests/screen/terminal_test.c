@@ -151,8 +151,7 @@ static void the_mouse_selects_scrolls_sorts_and_switches_tabs(void **state) {
 }
 
 static char *context_switches(pid_t pid) {
-    g_autofree char *path = g_strdup_printf("/proc/%d/status", pid);
-    g_autofree char *status = file_read_text(path, 1 << 16, NULL);
+    g_autofree char *status = process_status(pid);
     return g_strdup(strstr(status, "voluntary_ctxt_switches"));
 }
 

@@ -15,6 +15,11 @@ int64_t scene_revision(TestEngine *engine) {
     return json_integer_value(json_at(api_get(engine, "/v1/summary")->json, "revision"));
 }
 
+bool scene_allows_net(TestEngine *engine) {
+    return json_is_true(
+        json_at(api_get(engine, "/v1/patch")->json, "effective.dangerZone.allowNet"));
+}
+
 void scene_write_rc(const TestEngine *engine, const char *text) {
     g_free(write_file(engine->home, "cordonrc", text));
 }

@@ -9,6 +9,7 @@ void scene_install(TestEngine *engine, const char *name);
 // Runs it against `host`, which must be refused.
 void scene_refuse(TestEngine *engine, const char *name, const char *host);
 int64_t scene_revision(TestEngine *engine);
+bool scene_allows_net(TestEngine *engine);
 
 // Writes the cordonrc that the engine's consoles and commands read.
 void scene_write_rc(const TestEngine *engine, const char *text);

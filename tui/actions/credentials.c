@@ -3,11 +3,11 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/text.h"
 #include "tui/actions/groups.h"
 #include "tui/actions/values.h"
 
 #define SECRETS_LIMIT (1 << 20)
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 typedef struct {
     PairList fields;
