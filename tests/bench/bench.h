@@ -32,14 +32,15 @@ double samples_median(Samples *samples);
         samples_add(samples, now_ms() - timed_from); \
     } while (0)
 
-// When the screen's last bytes came. A wait for a screen ends later, once its output has paused.
-double drawn_ms(const Screen *screen);
-// As TIME, up to the moment that the screen was drawn.
-#define TIME_DRAWING(samples, screen, statement)             \
-    do {                                                     \
-        double timed_from = now_ms();                        \
-        statement;                                           \
-        samples_add(samples, drawn_ms(screen) - timed_from); \
+// Waits for the screen to match, which it must not do already, and returns the now_ms() when it
+// did.
+double shown_ms(Screen *screen, const char *pattern);
+// As TIME, from the start of the statement until the screen matches.
+#define TIME_SHOWING(samples, statement, screen, pattern)             \
+    do {                                                              \
+        double timed_from = now_ms();                                 \
+        statement;                                                    \
+        samples_add(samples, shown_ms(screen, pattern) - timed_from); \
     } while (0)
 
 // The median time of a command, which must succeed, after one run to warm up.

@@ -89,6 +89,6 @@ Screen *console_start(const TestEngine *engine) {
                                          (const char *const *)engine->environment->pdata, 160, 45});
 }
 
-double drawn_ms(const Screen *screen) {
-    return (double)screen_drawn_at(screen) / 1e3;
+double shown_ms(Screen *screen, const char *pattern) {
+    return (double)screen_time_pattern(screen, pattern) / 1e3;
 }

@@ -33,7 +33,7 @@ static const char *const commands[] = {
 
 static const struct {
     const char *work, *keys, *sign;
-} screens[] = {{"console: first full screen", "", "Network +enforced"},
+} screens[] = {{"console: first full screen", "", "(?s)Network +enforced.*\\d bundles"},
                {"console: Refusals", "2", "^>.* undeclared.*\\n. following · \\d"},
                {"console: groups", "o", "refusals by bundle"},
                {"console: Gaps", "3", "closed +ceiling"},
@@ -87,8 +87,7 @@ static void time_screens(const TestEngine *engine, Timings *timings) {
         g_autoptr(Screen) screen = console_start(engine);
         for (size_t i = 0; i < G_N_ELEMENTS(screens); i++, began = now_ms()) {
             screen_type(screen, screens[i].keys);
-            screen_wait_for_pattern(screen, screens[i].sign);
-            samples_add(&times[i], drawn_ms(screen) - began);
+            samples_add(&times[i], shown_ms(screen, screens[i].sign) - began);
         }
     }
     for (size_t i = 0; i < G_N_ELEMENTS(screens); i++)
@@ -109,7 +108,7 @@ static void time_many_consoles(TestEngine *engine, const Size *size, Timings *ti
         g_usleep(G_USEC_PER_SEC);
         Screen *timed = consoles->pdata[round * consoles->len / 5];
         g_autofree char *host = g_strdup_printf("seen%u.test", round);
-        TIME_DRAWING(&times, timed, (fill_by_running(engine, host), screen_wait_for(timed, host)));
+        TIME_SHOWING(&times, fill_by_running(engine, host), timed, host);
         for (guint i = 0; i < consoles->len; i++)
             screen_wait_for(consoles->pdata[i], host);
     }
@@ -153,8 +152,7 @@ static void measure_a_quiet_console(void) {
     for (int round = 0; round < 9; round++) {
         double began = now_ms();
         g_autoptr(Screen) screen = console_start(engine);
-        screen_wait_for_pattern(screen, screens[0].sign);
-        samples_add(&times, drawn_ms(screen) - began);
+        samples_add(&times, shown_ms(screen, screens[0].sign) - began);
     }
     report_figure("500 bundles: first full screen", "ms", samples_median(&times), 100);
     g_autoptr(Screen) screen = console_start(engine);

@@ -20,8 +20,10 @@ static void work_once(TestEngine *engine, Screen *screen, int round) {
                         ->json,
                     "{`refused`:true}");
     }
+    // It expires well before the next, which an expiry between preview and apply would void.
     api_change(engine, "default",
-               "{`op`:`grant`,`bundle`:`crm`,`kind`:`host`,`value`:`g%d.test`,`for`:`2s`}", round);
+               "{`op`:`grant`,`bundle`:`crm`,`kind`:`host`,`value`:`g%d.test`,`for`:`200ms`}",
+               round);
     g_autoptr(Process) burst = process_wait(cordon_start(
         engine, "exec load %s 80 50", round % 2 ? "refused flood.test" : "tunnel " ALLOWED_HOST));
     assert_exit(burst, 0);

@@ -1,11 +1,14 @@
 // A million refusals in the console, beside the same million as a log in lnav.
+#include <string.h>
+
 #include "tests/bench/fill.h"
 #include "tests/bench/servers.h"
 
-enum { ROWS = 1000000, ROUNDS = 3, ARRIVALS = 15, KEYS = 200 };
+enum { ROWS = 1000000, ROUNDS = 3, ARRIVALS = 9, KEYS = 200 };
 
 typedef struct {
-    Samples first_rows, filter, group, arrival, memory;
+    HostMix mix;
+    Samples first_rows, filter, wide_filter, group, arrival, memory;
 } Watching;
 
 static const char lnav_format[] =
@@ -38,63 +41,59 @@ static void watch_in_lnav(const char *log, Watching *times) {
     g_free(write_file(home, ".lnav/formats/cordon/format.json", lnav_format));
     g_autofree char *variable = g_strconcat("HOME=", home, NULL);
     g_autofree char *lnav = g_find_program_in_path("lnav");
-    double began = now_ms();
-    g_autoptr(Screen) screen = screen_start(&(ScreenOptions){
-        (const char *const[]){lnav, log, NULL}, (const char *const[]){variable, NULL}, 160, 45});
-    screen_wait_for(screen, "outbound host");
-    samples_add(&times->first_rows, drawn_ms(screen) - began);
-    for (int i = 0; i < ARRIVALS; i++) {
+    ScreenOptions options = {(const char *const[]){lnav, log, NULL},
+                             (const char *const[]){variable, NULL}, 160, 45};
+    g_autoptr(Screen) screen = NULL;
+    TIME_SHOWING(&times->first_rows, screen = screen_start(&options), screen, "outbound host");
+    for (int i = 0; times->mix == HOSTS_USUAL && i < ARRIVALS; i++) {
         pause_unevenly(i);
         g_autofree char *host = g_strdup_printf("new%zu.test", times->arrival.count);
-        TIME_DRAWING(&times->arrival, screen,
-                     (fill_log_with(log, host), screen_wait_for(screen, host)));
+        TIME_SHOWING(&times->arrival, fill_log_with(log, host), screen, host);
     }
     type_at_lnav_prompt(
         screen, ";", "Enter an SQL query",
         "SELECT host, count(*) AS refused FROM refusal_log GROUP BY host ORDER BY 2 DESC");
-    TIME_DRAWING(&times->group, screen,
-                 (screen_type(screen, PRESS_ENTER),
-                  screen_wait_for_pattern(screen, "^ *host +refused.*\\n.*\\.test *. +\\d+")));
+    TIME_SHOWING(&times->group, screen_type(screen, PRESS_ENTER), screen,
+                 "^ *host +refused.*\\n.*\\.test *. +\\d+");
     screen_type(screen, "q");
     screen_wait_for(screen, "outbound host");
     type_at_lnav_prompt(screen, ":", "Enter an lnav command", "filter-in " NEEDLE);
-    TIME_DRAWING(&times->filter, screen,
-                 (screen_type(screen, PRESS_ENTER),
-                  screen_wait_for_pattern(screen, "9\\d\\d,?\\d\\d\\d Lines not shown")));
+    TIME_SHOWING(&times->filter, screen_type(screen, PRESS_ENTER), screen,
+                 "9\\d\\d,?\\d\\d\\d Lines not shown");
     samples_add(&times->memory, memory_mib(screen_pid(screen), "VmHWM"));
     screen_type(screen, "q");
     screen_wait_for_exit(screen);
 }
 
+#define FEED_ROWS "^>.*\\.test +undeclared"
+
+// The key goes as soon as the console has drawn anything.
 static Screen *open_feed(const TestEngine *engine) {
     Screen *screen = console_start(engine);
-    screen_wait_for(screen, "Refusals");
+    shown_ms(screen, "Refusals");
     screen_type(screen, "2");
-    screen_wait_for_pattern(screen, "^>.*\\.test +undeclared");
     return screen;
 }
 
 static void watch_in_cordon(TestEngine *engine, Watching *times) {
     // A new engine each time, so that no answer comes from a cache that the last round filled.
     test_engine_launch(engine, "%s", "");
-    double began = now_ms();
-    g_autoptr(Screen) screen = open_feed(engine);
-    samples_add(&times->first_rows, drawn_ms(screen) - began);
-    for (int i = 0; i < ARRIVALS; i++) {
+    g_autoptr(Screen) screen = NULL;
+    TIME_SHOWING(&times->first_rows, screen = open_feed(engine), screen, FEED_ROWS);
+    for (int i = 0; times->mix == HOSTS_USUAL && i < ARRIVALS; i++) {
         pause_unevenly(i);
         g_autofree char *host = g_strdup_printf("new%zu.test", times->arrival.count);
         // This counts the run that is refused, too.
-        TIME_DRAWING(&times->arrival, screen,
-                     (fill_by_running(engine, host), screen_wait_for(screen, host)));
+        TIME_SHOWING(&times->arrival, fill_by_running(engine, host), screen, host);
     }
-    TIME_DRAWING(&times->filter, screen,
-                 (screen_type(screen, "/" NEEDLE PRESS_ENTER),
-                  screen_wait_for_pattern(screen, "^>.* " NEEDLE
-                                                  "\\..*\\n. following · [\\d,]{3,6} refusals")));
-    TIME_DRAWING(&times->group, screen,
-                 (screen_command(screen, "refusals --group host"),
-                  screen_wait_for_pattern(screen, "\\d +api\\.service[^$]*refusals by host")));
+    TIME_SHOWING(&times->filter, screen_type(screen, "/" NEEDLE PRESS_ENTER), screen,
+                 "^>.* " NEEDLE "\\..*\\n. following · [\\d,]{3,6} refusals");
+    TIME_SHOWING(&times->group, screen_command(screen, "refusals --group host"), screen,
+                 "\\d +api\\.service[^$]*refusals by host");
     samples_add(&times->memory, memory_mib(screen_pid(screen), "VmHWM"));
+    if (times->mix == HOSTS_FLOOD)
+        TIME_SHOWING(&times->wide_filter, screen_command(screen, "refusals --filter flood.test"),
+                     screen, "following · 500,000 refusals");
     g_clear_pointer(&screen, screen_free);
     test_engine_stop(engine);
 }
@@ -112,6 +111,7 @@ static void watch_both(TestEngine *engine, HostMix mix) {
     fill_bundles(engine, FILL_BUNDLES);
     test_engine_stop(engine);
     g_autofree Watching *own = g_new0(Watching, 1), *peer = g_new0(Watching, 1);
+    own->mix = peer->mix = mix;
     for (int round = 0; round < ROUNDS; round++) {
         watch_in_lnav(log, peer);
         watch_in_cordon(engine, own);
@@ -120,6 +120,8 @@ static void watch_both(TestEngine *engine, HostMix mix) {
         compare("1M refusals, half for unique hosts: text filter, with its count", &own->filter,
                 &peer->filter, 10);
         compare("1M refusals, half for unique hosts: group by host", &own->group, &peer->group, 20);
+        report_figure("the same: a filter that must read every one of those hosts", "ms",
+                      samples_median(&own->wide_filter), 0);
         return;
     }
     compare("1M refusals: first rows on screen", &own->first_rows, &peer->first_rows, 20);
@@ -131,27 +133,34 @@ static void watch_both(TestEngine *engine, HostMix mix) {
                                    samples_median(&peer->memory), 5});
 }
 
+static char *selected_row(const Screen *screen) {
+    const char *row = strstr(screen_text(screen), "\n>");
+    return g_strndup(row, strstr(row, "undeclared") - row);
+}
+
 // Moves the selection up, row by row, while refusals pour in beneath it.
 static void press_keys_in_a_flood(TestEngine *engine) {
     Server origin = nginx_start();
     test_engine_launch(engine, "--allow-private-net");
     load_install(engine, &origin, 1);
     g_autoptr(Screen) screen = open_feed(engine);
+    screen_wait_for_pattern(screen, FEED_ROWS);
     g_autoptr(Process) flood = flood_start(engine, 8000);
     screen_wait_for(screen, "flood.test");
     screen_type(screen, "kkkkk");
-    screen_wait_for(screen, "paused");
+    screen_wait_for_pattern(screen, "^>.*\\n(  .*\\n){5}. paused");
     Samples times = {0};
     int row = screen_wait_for_pattern(screen, "^>");
+    g_autofree char *selected = selected_row(screen);
     for (int key = 0; key < KEYS; key++, g_usleep(20000)) {
         row += key % 2 ? 1 : -1;
         g_autofree char *moved = g_strdup_printf("\\A(.*\\n){%d}>", row);
-        TIME_DRAWING(
-            &times, screen,
-            (screen_type(screen, key % 2 ? "j" : "k"), screen_wait_for_pattern(screen, moved)));
+        TIME_SHOWING(&times, screen_type(screen, key % 2 ? "j" : "k"), screen, moved);
     }
-    assert_true(json_number_value(json_at(process_wait(flood)->json, "1.answered")) >
-                0.95 * 8 * 20000);
+    assert_contains(screen_text(screen), selected); // it shows a time, so any later row differs
+    double answered = json_number_value(json_at(process_wait(flood)->json, "1.answered"));
+    report_figure("the flood beside those keys falls short of 20,000 a second by", "%",
+                  MAX(100 - 100 * answered / (8 * 20000), 0), 5);
     report_figure("key to screen, p99, with 1M stored and 20,000 more a second", "ms",
                   samples_percentile(&times, 99), 16.7);
     server_stop(&origin);

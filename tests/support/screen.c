@@ -181,11 +181,16 @@ static void read_frame(Screen *screen, int timeout_ms) {
     capture(screen);
 }
 
-static void keep_waiting(Screen *screen, int64_t until, const char *what, const char *subject) {
+static void check_deadline(const Screen *screen, int64_t until, const char *what,
+                           const char *subject) {
     if (clock_steady_ms() > until) {
         fputs(screen->text->str, stderr); // cmocka would cut it short
         fail_msg("gave up waiting for %s \"%s\" on the screen above", what, subject);
     }
+}
+
+static void keep_waiting(Screen *screen, int64_t until, const char *what, const char *subject) {
+    check_deadline(screen, until, what, subject);
     read_frame(screen, POLL_MS);
 }
 
@@ -285,7 +290,18 @@ const char *screen_text(const Screen *screen) {
     return screen->text->str;
 }
 
-int64_t screen_drawn_at(const Screen *screen) {
+int64_t screen_time_pattern(Screen *screen, const char *pattern) {
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE, 0, NULL);
+    if (g_regex_match(regex, screen->text->str, 0, NULL))
+        fail_msg("\"%s\" matches the screen that was there before", pattern);
+    for (int64_t until = deadline(); !g_regex_match(regex, screen->text->str, 0, NULL);) {
+        check_deadline(screen, until, "a match of", pattern);
+        if (!read_output(screen, POLL_MS))
+            continue;
+        for (int reads = 0; reads < MAX_READS_PER_FRAME && read_output(screen, 0);)
+            reads++;
+        capture(screen);
+    }
     return screen->drawn_at;
 }
 

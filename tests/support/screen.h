@@ -59,13 +59,14 @@ void screen_confirm(Screen *screen, const char *word);
 int screen_wait_for(Screen *screen, const char *text);
 int screen_wait_for_pattern(Screen *screen, const char *pattern);
 void screen_wait_until_gone(Screen *screen, const char *text);
+// For benchmarks: the g_get_monotonic_time() of the output that first makes the screen match,
+// without waiting for the frame to end. It must not match already.
+int64_t screen_time_pattern(Screen *screen, const char *pattern);
 // Returns a wait status, as waitpid gives it.
 int screen_wait_for_exit(Screen *screen);
 
 // The screen as it stood after the last wait: rows joined by '\n', without trailing blanks.
 const char *screen_text(const Screen *screen);
-// The g_get_monotonic_time() at which its last bytes were read, for benchmarks.
-int64_t screen_drawn_at(const Screen *screen);
 bool screen_shows(const Screen *screen, const char *text);
 ScreenCell screen_cell(const Screen *screen, int column, int row);
 int screen_cursor_column(const Screen *screen);
