@@ -69,7 +69,7 @@ void confirm_preview(Console *console, Invocation *invocation, const Preview *pr
     DialogKind question = preview->confirm ? DIALOG_WORD : DIALOG_YES;
     console->dialog =
         dialog_new(&(DialogOptions){.kind = asks ? question : DIALOG_READ,
-                                    .title = preview_title(preview),
+                                    .title = preview_title(preview, invocation_undoes(invocation)),
                                     .word = preview->confirm,
                                     .render = render_preview,
                                     .closed = preview_closed,

@@ -40,7 +40,7 @@ static bool is_one_decision(const Preview *preview) {
     return preview->changes.count > 0;
 }
 
-Line *preview_title(const Preview *preview) {
+Line *preview_title(const Preview *preview, bool undoes) {
     Line *title = line_new();
     Style style = preview->widens ? STYLE_DANGER : STYLE_STRONG;
     size_t count = preview->changes.count;
@@ -51,7 +51,10 @@ Line *preview_title(const Preview *preview) {
         line_addf(title, style, "Nothing would change in project %s", preview->project);
         return title;
     }
-    if (review)
+    if (undoes)
+        line_addf(title, style, "Undo the latest change%s",
+                  preview->widens ? ", and so widen" : " in");
+    else if (review)
         line_addf(title, style, review->upgrade ? "Upgrade %s to %s in" : "Install %s %s in",
                   review->name, review->version);
     else if (question)

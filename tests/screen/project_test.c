@@ -53,6 +53,7 @@ static void the_history_shows_each_change_as_it_is_made_in_local_time(void **sta
     assert_exit(cordon(*state, "grant crm host a.test --for 1h --yes"), 0);
     screen_wait_for_pattern(screen, "grant crm host a\\.test +until [\\d: -]+$");
     screen_type(screen, "u");
+    screen_wait_for(screen, "Undo the latest change in project default?");
     screen_confirm(screen, NULL);
     screen_wait_for(screen, "Applied as revision 3: revoke crm host a.test");
     screen_wait_for_pattern(screen, " 3 .*undo: revoke crm host a\\.test");

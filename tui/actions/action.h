@@ -111,6 +111,8 @@ void action_abandon_all(Frontend *frontend);
 
 void *invocation_tag(const Invocation *invocation);
 bool invocation_is_dry_run(const Invocation *invocation);
+// Whether all that it proposes is to undo the latest change.
+bool invocation_undoes(const Invocation *invocation);
 void invocation_answer(Invocation *invocation, bool apply);
 // NULL cancels.
 void invocation_give_secret(Invocation *invocation, const char *value);

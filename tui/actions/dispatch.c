@@ -122,6 +122,7 @@ static void on_preview(void *data, const void *reply, const Error *error) {
 }
 
 void invocation_propose(Invocation *invocation, const Changes *changes) {
+    invocation->undoes = changes_count(changes) == 1 && changes_get(changes, 0)->op == CHANGE_UNDO;
     invocation_progress(invocation, "Previewing");
     client_preview(invocation->client, changes, invocation_is_dry_run(invocation), on_preview,
                    invocation);

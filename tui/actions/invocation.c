@@ -83,6 +83,10 @@ bool invocation_is_dry_run(const Invocation *invocation) {
     return invocation_has(invocation, "dry-run");
 }
 
+bool invocation_undoes(const Invocation *invocation) {
+    return invocation->undoes;
+}
+
 void *invocation_keep(Invocation *invocation, void *data, GDestroyNotify destroy) {
     if (data)
         g_array_append_vals(invocation->kept, &(Kept){data, destroy}, 1);

@@ -14,6 +14,7 @@ struct Invocation {
     const char *blamed_file;
     const Preview *preview;
     void (*secret_answered)(Invocation *invocation, const char *value);
+    bool undoes;
     int exit_status;
 };
 

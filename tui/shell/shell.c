@@ -136,12 +136,13 @@ static const Replay *fetch_replay(Shell *shell, const Preview *preview) {
     return wait.replay;
 }
 
-static void print_preview(Shell *shell, const Preview *preview, FILE *out) {
+static void print_preview(Shell *shell, const Invocation *invocation, const Preview *preview,
+                          FILE *out) {
     const Replay *fetched =
         !preview->replay && preview->token ? fetch_replay(shell, preview) : NULL;
     clear_progress(shell);
     bool colour = shell->frontend.colour && out == stdout;
-    g_autoptr(Line) title = preview_title(preview);
+    g_autoptr(Line) title = preview_title(preview, invocation_undoes(invocation));
     g_autoptr(Page) page = preview_page(preview, fetched, NULL, shell->frontend.width);
     line_print(title, out, colour);
     putc('\n', out);
@@ -169,9 +170,10 @@ static void confirm(Frontend *frontend, Invocation *invocation, const Preview *p
     bool asks = !decided && isatty(STDIN_FILENO);
     // Whoever is asked must see the preview, even where standard output is taken.
     if (asks)
-        print_preview(shell, preview, shell->on_terminal && !shell->json ? stdout : stderr);
+        print_preview(shell, invocation, preview,
+                      shell->on_terminal && !shell->json ? stdout : stderr);
     else if (!shell->json)
-        print_preview(shell, preview, stdout);
+        print_preview(shell, invocation, preview, stdout);
 
     if (decided || asks)
         invocation_answer(invocation, decided || ask_to_apply(preview));
