@@ -67,7 +67,9 @@ int64_t block_count_stored(Db *db) {
     return db_number(db, "SELECT count(*) FROM block", NULL);
 }
 
-void block_delete(Db *db, Span span) {
+void block_forget(Db *db, BlockBuilder *builder, Span span) {
+    if (span.last >= builder->block.first)
+        builder->next = 0;
     db_run(db, "DELETE FROM block WHERE first BETWEEN ? AND ?",
            DB_VALUES(DB_INT(block_span(span.first).first), DB_INT(span.last)));
 }

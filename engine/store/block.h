@@ -34,5 +34,5 @@ bool block_add(BlockBuilder *builder, const Refusal *row, int64_t cause, Packed 
 void block_store(Db *db, const Block *block);
 bool block_is_stored(Db *db, const Block *block);
 int64_t block_count_stored(Db *db);
-// Deletes those with a row in `span`.
-void block_delete(Db *db, Span span);
+// Gives up those with a row in `span`, stored or being built.
+void block_forget(Db *db, BlockBuilder *builder, Span span);

@@ -84,8 +84,6 @@ static void find_victims(Ledger *ledger, Sweep *sweep) {
 
 // Neighbours go in one statement, which is how a flood's do.
 static void delete_victims(Db *db, const GArray *victims) {
-    block_delete(db, (Span){g_array_index(victims, Victim, 0).link.seq,
-                            g_array_index(victims, Victim, victims->len - 1).link.seq});
     for (guint i = 0; i < victims->len;) {
         int64_t first = g_array_index(victims, Victim, i++).link.seq, last = first;
         for (; i < victims->len && g_array_index(victims, Victim, i).link.seq == last + 1; i++)
@@ -126,6 +124,9 @@ static bool commit_victims(Ledger *ledger, GArray *victims, Error **error) {
         return db_check(ledger->db, error);
     ledger_begin(ledger);
     delete_victims(ledger->db, victims);
+    block_forget(ledger->db, &ledger->indexing,
+                 (Span){g_array_index(victims, Victim, 0).link.seq,
+                        g_array_index(victims, Victim, victims->len - 1).link.seq});
     uncount_victims(ledger->catalog, victims);
     if (ledger_commit_sealed(ledger, SEAL_OPEN, error))
         return true;

@@ -282,6 +282,17 @@ static void a_search_trusts_the_index_and_verification_does_not(void **state) {
     assert_contains(test_store_problems(*state, NULL), "the index of refusals does not match");
 }
 
+static void the_index_lists_no_row_that_was_pruned_before_its_block_was_full(void **state) {
+    TestStore *test = *state;
+    test_store_close(test);
+    test->keep_refusals = BLOCK_ROWS - 50;
+    test_store_open(test);
+    flood(test, "flood", BLOCK_ROWS - 49);
+    flood(test, "second", 49);
+    assert_int_equal(count(test, "run:r1"), count(test, ""));
+    assert_string_equal(test_store_problems(test, NULL), "[]");
+}
+
 static void a_sparkline_shows_new_refusals_after_the_clock_is_set_back_a_day(void **state) {
     const int64_t times[] = {now + MS_PER_DAY, now, now};
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
@@ -319,6 +330,7 @@ int main(void) {
         STORE_TEST(a_long_walk_meets_each_row_once_in_either_order),
         STORE_TEST(the_index_hides_no_match_in_any_spelling),
         STORE_TEST(a_search_trusts_the_index_and_verification_does_not),
+        STORE_TEST(the_index_lists_no_row_that_was_pruned_before_its_block_was_full),
         STORE_TEST(a_sparkline_shows_new_refusals_after_the_clock_is_set_back_a_day),
         STORE_TEST(a_cancelled_scan_fails),
     };
