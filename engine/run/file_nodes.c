@@ -26,28 +26,36 @@ static const char *path_under(Task *task, const char *key, const char *standard)
     return path ? path : node_text(task, key, standard);
 }
 
-static void on_got(Task *task, const FileResult *result, void *encoding) {
+// It adds nothing where the content is not UTF-8.
+static void attach_text(json_t *entry, GBytes *content) {
+    size_t size;
+    const char *bytes = g_bytes_get_data(content, &size);
+    json_object_set_new(entry, "content", json_stringn(size ? bytes : "", size));
+}
+
+static void attach_base64(json_t *entry, GBytes *content) {
+    g_autofree char *encoded =
+        g_base64_encode(g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+    json_object_set_new(entry, "base64", json_string_nocheck(encoded));
+}
+
+static void on_got(Task *task, const FileResult *result, void *data G_GNUC_UNUSED) {
     if (!files_succeeded(task, result))
         return;
-    size_t size;
-    const char *bytes = g_bytes_get_data(result->content, &size);
-    if (GPOINTER_TO_INT(encoding) == ENCODING_BASE64) {
-        g_autofree char *encoded = g_base64_encode((const guchar *)bytes, size);
-        json_object_set_new(result->entry, "base64", json_string_nocheck(encoded));
-    } else if (json_object_set_new(result->entry, "content",
-                                   json_stringn(size ? bytes : "", size))) {
+    if (json_member(result->entry, "content") || json_member(result->entry, "base64"))
+        answer_entry(task, "get", result);
+    else
         task_fault(task, "ENCODING", "path '%s' is not UTF-8; get it with encoding base64",
                    result->path);
-        return;
-    }
-    answer_entry(task, "get", result);
 }
 
 void file_get_node_start(Task *task) {
     const char *path = path_under(task, node_word(task, "path", "from"), NULL);
     int encoding = path ? node_choice(task, "encoding", encodings) : -1;
+    FileRequest request = {FILE_READ, path,
+                           .attach = encoding == ENCODING_BASE64 ? attach_base64 : attach_text};
     if (encoding >= 0)
-        files_start(task, &(FileRequest){FILE_READ, path}, on_got, GINT_TO_POINTER(encoding));
+        files_start(task, &request, on_got, NULL);
 }
 
 static void on_put(Task *task, const FileResult *result, void *data G_GNUC_UNUSED) {

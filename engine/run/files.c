@@ -62,6 +62,8 @@ static void work(void *data) {
         job->content = beneath_read(&job->place, job->limit, &job->size, &job->error);
         if (job->content)
             job->entry = beneath_describe(&job->place, &job->error);
+        if (job->entry && request->attach)
+            request->attach(job->entry, job->content);
         break;
     case FILE_WRITE:
         if (write_file(job))

@@ -21,6 +21,8 @@ typedef struct {
     GBytes *content; // to write
     OnConflict on_conflict;
     bool recursive; // to delete
+    // May be NULL. Adds what was read to its entry, off the loop, since a large file takes long.
+    void (*attach)(json_t *entry, GBytes *content);
 } FileRequest;
 
 // All of it is borrowed.
