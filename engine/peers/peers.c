@@ -16,6 +16,7 @@ enum { MOST_PENDING = 32, LONGEST_NAME = 64 };
 struct Peers {
     Store *store;
     GHashTable *approved, *pending; // key -> Peer
+    GQueue approving;               // Approval, until it is recorded
     int64_t revision;
     LoopCall *changed;
     void *data;
@@ -181,12 +182,14 @@ typedef struct {
     Peer *peer;
     StoreDone *done;
     void *data;
+    bool revoked; // while it was on its way to the disk
 } Approval;
 
 static void on_approval_recorded(const Error *error, void *data) {
     g_autofree Approval *approval = data;
     Peers *peers = approval->peers;
-    if (error) {
+    g_queue_remove(&peers->approving, approval);
+    if (error || approval->revoked) {
         peer_free(approval->peer);
     } else {
         g_hash_table_remove(peers->pending, approval->peer->key);
@@ -201,6 +204,7 @@ void peers_approve(Peers *peers, const Peer *pending, Role role, const char *act
                    void *data) {
     Approval *approval = g_new(Approval, 1);
     *approval = (Approval){peers, peer_new(pending->key, pending->name, role), done, data};
+    g_queue_push_tail(&peers->approving, approval);
     peers->revision++;
     store_commit(peers->store, commit_for(approval->peer, true, actor), COMMIT_OR_DROP,
                  on_approval_recorded, approval);
@@ -209,6 +213,10 @@ void peers_approve(Peers *peers, const Peer *pending, Role role, const char *act
 void peers_revoke(Peers *peers, const Peer *approved, const char *actor, StoreDone *done,
                   void *data) {
     store_commit(peers->store, commit_for(approved, false, actor), COMMIT_OR_RETRY, done, data);
+    for (const GList *link = peers->approving.head; link; link = link->next) {
+        Approval *approval = link->data;
+        approval->revoked |= g_str_equal(approval->peer->key, approved->key);
+    }
     g_hash_table_remove(peers->approved, approved->key);
     peers->revision++;
     peers->changed(peers->data);
