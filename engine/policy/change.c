@@ -161,10 +161,6 @@ static const char *type_fault(FieldType type, json_t *value) {
     return NULL;
 }
 
-static bool is_absent(const json_t *value) {
-    return !value || json_is_null(value);
-}
-
 static bool read_field(Change *change, const Field *field, json_t *value, Error **error) {
     const char *expected = type_fault(field->type, value);
     if (expected)
@@ -200,11 +196,11 @@ static bool read_fields(Change *change, const json_t *object, Error **error) {
     if (!json_check_keys(object, known, error))
         return false;
     for (size_t i = 1; i <= ops[change->op].required; i++)
-        if (is_absent(json_object_get(object, known[i])))
+        if (!json_member(object, known[i]))
             return error_set(error, ERROR_INPUT, "%s needs '%s'", ops[change->op].name, known[i]);
     for (const Field *field = fields; field->name; field++) {
-        json_t *value = json_object_get(object, field->name);
-        if (!is_absent(value) && !read_field(change, field, value, error))
+        json_t *value = json_member(object, field->name);
+        if (value && !read_field(change, field, value, error))
             return false;
     }
     return true;

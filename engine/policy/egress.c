@@ -58,9 +58,9 @@ static bool refuses_host(const Installed *installed, const void *host) {
     return !installed_admits(installed, host);
 }
 
-static char *explain_host(const Installed *installed, const char *host) {
+static char *explain_host(const Installed *installed, const char *host, bool denied) {
     const char *noun = installed_noun(installed);
-    if (installed_host_standing(installed, host) == HOST_DENIED)
+    if (denied)
         return g_strdup_printf("is denied to %s '%s' by the operator", noun, installed->name);
     g_autofree char *below = g_strconcat("*.", host, NULL);
     const char *hint = installed_admits(installed, below)
@@ -79,10 +79,11 @@ static Refusal *check_hosts(const Trial *trial) {
         dispatch_find_objector(trial->policy, trial->caller->chain, refuses_host, host);
     if (!objector)
         return NULL;
-    g_autofree char *why = explain_host(objector, host);
-    Refusal *refusal =
-        dispatch_refuse(trial->policy, trial->caller, REFUSAL_UNDECLARED_HOST, NULL,
-                        "%s outbound host '%s' %s", caller_kind(trial->caller), host, why);
+    bool denied = installed_host_standing(objector, host) == HOST_DENIED;
+    g_autofree char *why = explain_host(objector, host, denied);
+    Refusal *refusal = dispatch_refuse(
+        trial->policy, trial->caller, REFUSAL_UNDECLARED_HOST, denied ? REFUSAL_BY_DENIAL : NULL,
+        "%s outbound host '%s' %s", caller_kind(trial->caller), host, why);
     return dispatch_blame(refusal, trial->policy, refuses_host, host);
 }
 

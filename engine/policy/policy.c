@@ -91,7 +91,10 @@ const void *policy_require(const Policy *policy, Table table, const char *name, 
     if (value)
         return value;
     g_autofree const char **names = names_sorted(policy->tables[table]);
-    g_autofree char *hint = text_hint(name, names);
+    bool is_pipeline = table == TABLE_KINDS && policy_pipeline(policy, name);
+    g_autofree char *hint = is_pipeline
+                                ? g_strdup("; 'run --pipeline' runs the pipeline of that name")
+                                : text_hint(name, names);
     error_set(error, ERROR_NOT_FOUND, "project '%s' has no %s '%s'%s", policy->project,
               nouns[table], name, hint);
     return NULL;

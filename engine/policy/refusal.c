@@ -76,8 +76,10 @@ const char *refusal_code_word(RefusalCode code) {
     return codes[code].word;
 }
 
-const char *refusal_code_check(RefusalCode code) {
-    return codes[code].check;
+const char *refusal_check(const Refusal *refusal) {
+    bool denied = refusal->code == REFUSAL_UNDECLARED_HOST &&
+                  g_strcmp0(refusal->subject, REFUSAL_BY_DENIAL) == 0;
+    return denied ? "the operator's denial" : codes[refusal->code].check;
 }
 
 bool refusal_code_parse(const char *text, RefusalCode *code) {

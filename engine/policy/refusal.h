@@ -10,7 +10,7 @@
 // Stored by name, never by number. The comments say what `subject` holds.
 typedef enum {
     REFUSAL_URL_INVALID,
-    REFUSAL_UNDECLARED_HOST,
+    REFUSAL_UNDECLARED_HOST, // REFUSAL_BY_DENIAL, where the operator denied the host
     REFUSAL_PRIVATE_ADDRESS, // the address, as ADDR:PORT
     REFUSAL_CREDENTIAL_HOST, // the credential's id
     REFUSAL_UNCHECKED_NODE,  // the sandbox key to blame, when the node is a script
@@ -24,6 +24,8 @@ typedef enum {
     REFUSAL_SERVER_NAME,  // the TLS server name, which is not the tunnel's host
     REFUSAL_CODE_COUNT,
 } RefusalCode;
+
+#define REFUSAL_BY_DENIAL "denial"
 
 // Owns every pointer. A text is NULL where it does not apply; the lists are never NULL.
 typedef struct {
@@ -60,6 +62,6 @@ const char *refusal_code_name(RefusalCode code);
 // One word for columns and filters: "undeclared", "private".
 const char *refusal_code_word(RefusalCode code);
 // The check that refused, as a phrase: "the bundle's host list".
-const char *refusal_code_check(RefusalCode code);
+const char *refusal_check(const Refusal *refusal);
 // Accepts a name or a word, in any letter case.
 bool refusal_code_parse(const char *text, RefusalCode *code);

@@ -65,10 +65,6 @@ static void open_host(Case *it, const Installed *installed) {
 static void open_address(Case *it, const Address *address) {
     if (address_scope(address) == ADDRESS_PUBLIC)
         return;
-    if (address_never_opens(address)) {
-        add_step(it, NULL, "nothing opens this: %s", address_never_opens(address));
-        return;
-    }
     if (!it->policy->platform->allow_private_net)
         add_step(it, NULL,
                  "add --allow-private-net to the engine's flags, with 'cordon engine restart'");
@@ -99,14 +95,19 @@ static void open_route(Case *it) {
         add_step(it, NULL, "look at the single refusals, which name their hosts");
         return;
     }
+    Address address;
+    const char *met = it->refusal->code == REFUSAL_PRIVATE_ADDRESS ? it->refusal->subject : NULL;
+    bool known = met ? address_parse(met, &address, NULL)
+                     : egress_known_address(it->policy, it->target, &address);
+    if (known && address_never_opens(&address)) {
+        add_step(it, NULL, "nothing opens this: %s", address_never_opens(&address));
+        return;
+    }
     if (it->refusal->code != REFUSAL_CAPABILITY)
         open_capability(it, CAPABILITY_NETWORK, false);
     for (guint i = 0; i < it->bundles->len; i++)
         open_host(it, it->bundles->pdata[i]);
-    Address address;
-    const char *met = it->refusal->code == REFUSAL_PRIVATE_ADDRESS ? it->refusal->subject : NULL;
-    if (met ? address_parse(met, &address, NULL)
-            : egress_known_address(it->policy, it->target, &address))
+    if (known)
         open_address(it, &address);
 }
 
@@ -257,7 +258,7 @@ void remedy_free(Remedy *remedy) {
 
 void remedy_explain(const Policy *policy, const Refusal *refusal, json_t *object) {
     g_autoptr(Remedy) remedy = remedy_new(policy, refusal);
-    json_object_set_new(object, "check", json_string(refusal_code_check(refusal->code)));
+    json_object_set_new(object, "check", json_string(refusal_check(refusal)));
     json_object_set_new(object, "steps", json_of_strings(remedy->steps));
     json_object_set_new(object, "changes", changes_to_json(remedy->changes));
 }

@@ -52,8 +52,8 @@ json_t *otlp_log_record(const Refusal *refusal) {
     json_t *record = json_pack(
         "{so so si ss s{so} so}", "timeUnixNano", nanoseconds(refusal->time ? refusal->time : now),
         "observedTimeUnixNano", nanoseconds(now), "severityNumber", SEVERITY_WARN, "severityText",
-        "WARN", "body", "stringValue",
-        json_sprintf("refused by %s", refusal_code_check(refusal->code)), "attributes", attributes);
+        "WARN", "body", "stringValue", json_sprintf("refused by %s", refusal_check(refusal)),
+        "attributes", attributes);
     if (refusal->run)
         add_ids(record, refusal->run);
     return record;

@@ -334,6 +334,32 @@ static void the_staged_fix_of_a_refusal_admits_the_call(void **state) {
     for_random_changes(is_fixed_by_its_remedy);
 }
 
+static void no_fix_is_staged_for_an_address_that_never_opens(G_GNUC_UNUSED void **state) {
+    g_autoptr(Policy) policy = nested_policy(&open_platform);
+    g_autoptr(Refusal) refusal = ask(policy, nested, "http://169.254.0.9/", (Egress){0});
+    g_autoptr(Remedy) remedy = remedy_new(policy, refusal);
+    assert_int_equal(remedy->changes->len, 0);
+    assert_contains(remedy->steps->pdata[0], "nothing opens this");
+}
+
+static void a_denial_is_told_apart_from_a_host_that_was_never_listed(G_GNUC_UNUSED void **state) {
+    g_autoptr(Policy) policy = nested_policy(&shut_platform);
+    make_changes(&policy, "[{`op`:`deny`,`bundle`:`outer`,`kind`:`host`,`value`:`b.test`}]");
+    g_autoptr(Refusal) denied = ask(policy, outer_only, "http://b.test/", (Egress){0});
+    g_autoptr(Refusal) unlisted = ask(policy, outer_only, "http://d.test/", (Egress){0});
+    assert_string_equal(refusal_check(denied), "the operator's denial");
+    assert_string_equal(refusal_check(unlisted), "the bundle's host list");
+}
+
+static void a_pipeline_that_is_taken_for_a_kind_is_pointed_out(G_GNUC_UNUSED void **state) {
+    g_autoptr(Policy) policy = policy_new("shop", REGIME_CORDON, &shut_platform);
+    json_decref(advance(&policy, json_pack("[{ss so}]", "op", "pipeline_add", "document",
+                                           pipeline_make("my.flow", NODE_FETCH))));
+    g_autoptr(Error) error = NULL;
+    assert_null(policy_require(policy, TABLE_KINDS, "my.flow", &error));
+    assert_contains(error->message, "run --pipeline");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_enclosing_bundle_must_admit_the_host),
@@ -347,6 +373,9 @@ int main(void) {
         cmocka_unit_test(narrowing_never_admits_more_now_or_later),
         cmocka_unit_test(undo_restores_the_policy_exactly),
         cmocka_unit_test(the_staged_fix_of_a_refusal_admits_the_call),
+        cmocka_unit_test(no_fix_is_staged_for_an_address_that_never_opens),
+        cmocka_unit_test(a_denial_is_told_apart_from_a_host_that_was_never_listed),
+        cmocka_unit_test(a_pipeline_that_is_taken_for_a_kind_is_pointed_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
