@@ -17,8 +17,7 @@ struct Watch {
     GHashTable *due;     // a set of data
 };
 
-static void mark_due(void *descriptor, void *data, void *watch) {
-    (void)descriptor;
+static void mark_due(G_GNUC_UNUSED void *descriptor, void *data, void *watch) {
     g_hash_table_add(((Watch *)watch)->due, data);
 }
 
@@ -33,13 +32,11 @@ static void note_event(Watch *watch, const struct inotify_event *event) {
 }
 
 // Events wait in the kernel while a moment passes, so a busy folder costs ten wake-ups a second.
-static void on_readable(evutil_socket_t fd, short what, void *data) {
-    (void)fd, (void)what;
+static void on_readable(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what, void *data) {
     loop_timer_start(((Watch *)data)->settled, SETTLE_MS);
 }
 
-static void on_settled(evutil_socket_t fd, short what, void *data) {
-    (void)fd, (void)what;
+static void on_settled(G_GNUC_UNUSED evutil_socket_t fd, G_GNUC_UNUSED short what, void *data) {
     Watch *watch = data;
     alignas(struct inotify_event) char buffer[64 << 10];
     ssize_t size = read(watch->fd, buffer, sizeof buffer);
