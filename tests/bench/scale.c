@@ -85,9 +85,10 @@ static void time_screens(const TestEngine *engine, Timings *timings) {
     for (int round = 0; round < 5; round++) {
         double began = now_ms();
         g_autoptr(Screen) screen = console_start(engine);
-        for (size_t i = 0; i < G_N_ELEMENTS(screens); i++, began = now_ms()) {
+        for (size_t i = 0; i < G_N_ELEMENTS(screens); i++) {
             screen_type(screen, screens[i].keys);
             samples_add(&times[i], shown_ms(screen, screens[i].sign) - began);
+            began = now_ms();
         }
     }
     for (size_t i = 0; i < G_N_ELEMENTS(screens); i++)
