@@ -25,11 +25,16 @@ static void pause_unevenly(int arrival) {
     g_usleep(150000 + arrival * 37000 % 200000);
 }
 
-// lnav drops what is typed before its prompt is up. Typing is left out of its times.
+// lnav drops keys while it is busy, so the prompt may need asking for again. Typing is not timed.
 static void type_at_lnav_prompt(Screen *screen, const char *key, const char *sign,
                                 const char *text) {
-    screen_type(screen, key);
+    for (int tries = 0; tries < 20 && !screen_shows(screen, sign); tries++) {
+        screen_type(screen, key);
+        g_usleep(G_USEC_PER_SEC / 2);
+        screen_wait_for(screen, "");
+    }
     screen_wait_for(screen, sign);
+    screen_type(screen, PRESS_CTRL_U);
     screen_type(screen, text);
     g_autofree char *line = g_strconcat(key, text, NULL);
     screen_wait_for(screen, line);
@@ -61,8 +66,6 @@ static void watch_in_lnav(const char *log, Watching *times) {
     TIME_SHOWING(&times->filter, screen_type(screen, PRESS_ENTER), screen,
                  "9\\d\\d,?\\d\\d\\d Lines not shown");
     samples_add(&times->memory, memory_mib(screen_pid(screen), "VmHWM"));
-    screen_type(screen, "q");
-    screen_wait_for_exit(screen);
 }
 
 #define FEED_ROWS "^>.*\\.test +undeclared"
