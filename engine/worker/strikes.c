@@ -22,17 +22,24 @@ void strikes_free(Strikes *strikes) {
     g_free(strikes);
 }
 
+// A busy machine or a slow host can run out the wall clock, so that counts for less.
+static unsigned weight_of(WorkerStatus status) {
+    if (status == WORKER_CPU_LIMIT || status == WORKER_MEMORY_LIMIT)
+        return ENOUGH;
+    return status == WORKER_WALL_LIMIT;
+}
+
 void strikes_note(Strikes *strikes, const WorkerCall *call, WorkerStatus status) {
     g_autofree char *key = key_of(call);
-    if (status != WORKER_CPU_LIMIT && status != WORKER_WALL_LIMIT &&
-        status != WORKER_MEMORY_LIMIT) {
+    unsigned weight = weight_of(status);
+    if (weight == 0) {
         g_hash_table_remove(strikes->counts, key);
         return;
     }
     if (g_hash_table_size(strikes->counts) == MOST_REMEMBERED)
         g_hash_table_remove_all(strikes->counts);
     unsigned count = GPOINTER_TO_UINT(g_hash_table_lookup(strikes->counts, key));
-    g_hash_table_insert(strikes->counts, g_steal_pointer(&key), GUINT_TO_POINTER(count + 1));
+    g_hash_table_insert(strikes->counts, g_steal_pointer(&key), GUINT_TO_POINTER(count + weight));
 }
 
 bool strikes_against(const Strikes *strikes, const WorkerCall *call) {

@@ -9,5 +9,6 @@ Strikes *strikes_new(void);
 void strikes_free(Strikes *strikes);
 
 void strikes_note(Strikes *strikes, const WorkerCall *call, WorkerStatus status);
-// Whether this owner's latest calls of the same code all ran out of time or memory.
+// Whether this owner's latest call of the same code ran out of processor time or memory, or its
+// latest two ran out of time.
 bool strikes_against(const Strikes *strikes, const WorkerCall *call);

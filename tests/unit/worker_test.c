@@ -316,10 +316,9 @@ static void a_long_call_gives_way_until_it_ends(void **state G_GNUC_UNUSED) {
     assert_false(some_worker(is_patient));
 }
 
-static void code_that_keeps_breaching_gets_the_lowest_priority(void **state G_GNUC_UNUSED) {
+static void code_that_last_ran_out_of_time_gets_the_lowest_priority(void **state G_GNUC_UNUSED) {
     request.limits.cpu_ms = 5;
-    for (int i = 0; i < 2; i++)
-        assert_int_equal(script("for (let again;;);"), WORKER_CPU_LIMIT);
+    assert_int_equal(script("for (let again;;);"), WORKER_CPU_LIMIT);
     worker_call_cancel(start_and_await(is_lowest));
 }
 
@@ -386,7 +385,7 @@ int main(void) {
         cmocka_unit_test_setup(a_broken_module_is_named_by_its_step, reset),
         cmocka_unit_test_setup(many_calls_of_several_owners_all_finish, reset),
         cmocka_unit_test_setup(a_long_call_gives_way_until_it_ends, reset),
-        cmocka_unit_test_setup(code_that_keeps_breaching_gets_the_lowest_priority, reset),
+        cmocka_unit_test_setup(code_that_last_ran_out_of_time_gets_the_lowest_priority, reset),
         cmocka_unit_test_setup(a_large_input_arrives_whole, reset),
         cmocka_unit_test_setup(a_cancelled_call_never_reports, reset),
         cmocka_unit_test_setup(a_worker_that_cannot_start_fails_the_call, reset),

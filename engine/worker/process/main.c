@@ -1,4 +1,5 @@
 // cordon-worker: runs one owner's scripts and WASM for cordond, one call at a time.
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,8 @@ int main(int argc, char **argv) {
         return 2;
     }
     prctl(PR_SET_PDEATHSIG, SIGKILL);
+    // A collection frees small blocks by the thousand, which fast bins only leave to merge later.
+    mallopt(M_MXFAST, 0);
     realm_init();
     Realm *realm = realm_new();
     if (!confine_worker(memory_bytes)) {
