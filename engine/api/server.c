@@ -1,6 +1,5 @@
 #include "engine/api/server.h"
 
-#include <pwd.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -15,7 +14,6 @@ struct Server {
     Engine *engine;
     Listener *listener;
     char *socket_path;
-    char *owner;
     GQueue connections;
     Remote *remote; // NULL without --listen
 };
@@ -62,7 +60,7 @@ static void on_accept(int fd, void *data) {
     struct bufferevent *socket =
         bufferevent_socket_new(loop_base(server->engine->loop), fd, BEV_OPT_CLOSE_ON_FREE);
     connection_identify(connection_new(server->engine, socket, &server->connections, &door),
-                        ROLE_OPERATOR, peer.uid == geteuid() ? server->owner : "root");
+                        ROLE_OPERATOR, peer.uid == geteuid() ? g_get_user_name() : "root");
 }
 
 Server *server_open(Engine *engine, Error **error) {
@@ -70,13 +68,11 @@ Server *server_open(Engine *engine, Error **error) {
     int fd = socket_listen_private(path, SOCK_STREAM, error);
     if (fd < 0)
         return NULL;
-    const struct passwd *user = getpwuid(geteuid());
     Server *server = g_new(Server, 1);
     *server = (Server){
         .engine = engine,
         .listener = listener_new(loop_base(engine->loop), fd, on_accept, server),
         .socket_path = g_steal_pointer(&path),
-        .owner = user ? g_strdup(user->pw_name) : g_strdup_printf("uid %u", geteuid()),
     };
     if (engine->config->listen && !(server->remote = remote_open(engine, route_request, error)))
         g_clear_pointer(&server, server_close);
@@ -95,6 +91,5 @@ void server_close(Server *server) {
     while (server->connections.head)
         connection_free(server->connections.head->data);
     g_free(server->socket_path);
-    g_free(server->owner);
     g_free(server);
 }

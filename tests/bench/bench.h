@@ -66,7 +66,7 @@ typedef struct {
     bool more_is_better;
 } Comparison;
 
-void report_comparison(Comparison comparison);
+void report_comparison(Comparison row);
 // A figure without a peer; `most` is its target, or 0 for none.
 void report_figure(const char *work, const char *unit, double value, double most);
 int report_misses(void);

@@ -87,7 +87,7 @@ G_GNUC_NORETURN static void keep(const char *home, const char *program, int life
     TEMP_FAILURE_RETRY(read(lifeline, &nothing, 1));
     if (freopen("/dev/null", "w", stdout) && freopen("/dev/null", "w", stderr))
         await_child(start_child((const char *const[]){program, "engine", "stop", NULL}));
-    _exit(!folder_remove(home));
+    _exit(folder_remove(home) ? EXIT_SUCCESS : EXIT_FAILURE);
 }
 
 static bool await_keeper(int lifeline, Error **error) {
