@@ -11,7 +11,8 @@
 
 void descriptor_close(Descriptor fd) {
     int saved = errno;
-    close(fd);
+    if (fd >= 0)
+        close(fd);
     errno = saved;
 }
 
