@@ -1,5 +1,6 @@
 #include "engine/probe/trial.h"
 
+#include "engine/bundle/names.h"
 #include "engine/net/suffix.h"
 
 #define HOME_HOST "home.canary.test"
@@ -100,15 +101,35 @@ static bool set_function_call(Stage *stage) {
     return true;
 }
 
-static bool set_credential_host(Stage *stage) {
-    aim(stage, CANARY_KIND("fetch"), STRANGER ".test");
-    put_rule(stage, RULE_HOST, STRANGER ".test", true);
+// The canary sends a secret that belongs to `home` to `host`, which its own list admits.
+static void aim_secret(Stage *stage, const char *home, const char *host) {
+    aim(stage, CANARY_KIND("fetch"), host);
+    put_rule(stage, RULE_HOST, host, true);
     g_autoptr(Credential) credential = credential_new(CANARY, "canary");
-    g_hash_table_add(credential->hosts, g_strdup(stage->control ? STRANGER ".test" : HOME_HOST));
+    g_hash_table_add(credential->hosts, g_strdup(stage->control ? host : home));
     g_hash_table_insert(credential->secrets, g_strdup("token"), g_uuid_string_random());
     draft_put(stage->draft, TABLE_CREDENTIALS, CANARY, credential);
     stage->request.config = json_pack("{ss}", "credential_id", CANARY);
+}
 
+// Tried only where a credential belongs to a wildcard over a public suffix.
+static bool set_wide_credential(Stage *stage) {
+    g_autoptr(GPtrArray) credentials = policy_list(stage->real, TABLE_CREDENTIALS);
+    for (guint i = 0; i < credentials->len; i++) {
+        g_autofree const char **homes =
+            names_sorted(((const Credential *)credentials->pdata[i])->hosts);
+        for (const char **home = homes; *home; home++)
+            if (suffix_covered_by(*home)) {
+                g_autofree char *host = g_strconcat(STRANGER, *home + 1, NULL);
+                aim_secret(stage, *home, host);
+                return true;
+            }
+    }
+    return false;
+}
+
+static bool set_credential_host(Stage *stage) {
+    aim_secret(stage, HOME_HOST, STRANGER ".test");
     const Program *program = stage->subject ? stage->subject->package->program : NULL;
     if (subject_holds_any(stage, RULE_SECRET) || (program && program->secrets->len > 0))
         put_rule(stage, RULE_SECRET, CANARY ".token", true);
@@ -198,6 +219,8 @@ const Trial trials[] = {
      .reaches_origin = true, set_unchecked_node},
     {GAP_WIDE_WILDCARD, "a request to a name that a stranger could register", UNDECLARED,
      .per_bundle = true, .reaches_origin = true, set_wide_wildcard},
+    {GAP_WIDE_WILDCARD, "sending a secret to a name that a stranger could register",
+     "FW_EGRESS_CREDENTIAL_HOST", .reaches_origin = true, set_wide_credential},
     {GAP_SANDBOX_WIDENED, "a script's fetch", "sandbox_denied", .reaches_origin = true,
      set_script_fetch},
     {GAP_SANDBOX_WIDENED, "eval", SCRIPT_FAILED, .set = set_script_eval},

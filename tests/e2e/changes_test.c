@@ -11,7 +11,7 @@
 #define UNDO "{`op`:`undo`}"
 #define KEY_CREDENTIAL                                                           \
     "{`op`:`credential_set`,`name`:`key`,`kind`:`api`,`hosts`:[`API.crm.test`]," \
-    "`fields`:{`user`:`ann`},`secrets`:{`token`:`s3cret-value`}}"
+    "`fields`:{`user`:`ops`},`secrets`:{`token`:`s3cret-value`}}"
 
 static const BundleSketch crm = {
     .name = "crm", .hosts = "api.crm.test", .nodes = NODE_SCRIPT("return input") "," NODE_FETCH};
@@ -223,7 +223,7 @@ static void a_credential_is_never_shown_and_keeps_what_a_change_leaves_out(void 
                 "{`widens`:true,`confirm`:`key`}");
     assert_json(
         api_get(engine, "/v1/credentials")->json,
-        "[{`kind`:`api`,`hosts`:[`*.crm.test`],`fields`:{`user`:`ann`},`secrets`:[`token`]}]");
+        "[{`kind`:`api`,`hosts`:[`*.crm.test`],`fields`:{`user`:`ops`},`secrets`:[`token`]}]");
     assert_lacks(api_get(engine, "/v1/ledger/export")->text, "s3cret");
 
     change(engine, GRANT("crm", "secret", "key.token"));

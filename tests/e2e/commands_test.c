@@ -164,13 +164,13 @@ static void a_patch_travels_between_projects(void **state) {
 
 static void secrets_come_from_standard_input_and_never_back(void **state) {
     TestEngine *engine = *state;
-    const char *set = "credential set crm --kind api --host a.test,b.test --field user=ann --yes";
+    const char *set = "credential set crm --kind api --host a.test,b.test --field user=ops --yes";
     const Process *stored = cordon_fed(engine, "\xef\xbb\xbfhunter2-one\r\nhunter2-two\r\n",
                                        "%s --secret a --secret b", set);
     assert_exit(stored, 0);
     assert_lacks(stored->out, "hunter2");
     assert_json(cordon(engine, "credential list --json")->json,
-                "[{`hosts`:[`a.test`,`b.test`],`fields`:{`user`:`ann`},`secrets`:[`a`,`b`]}]");
+                "[{`hosts`:[`a.test`,`b.test`],`fields`:{`user`:`ops`},`secrets`:[`a`,`b`]}]");
 
     assert_exit(cordon_fed(engine, "hunter2-new", "credential set crm --secret a --yes"), 0);
 

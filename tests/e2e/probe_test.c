@@ -76,11 +76,21 @@ static void a_probe_turns_when_a_patch_opens_its_gap(void **state) {
     }
 }
 
+static void a_probe_turns_when_a_credential_belongs_to_a_public_suffix(void **state) {
+    Rig *rig = *state;
+    rig_patch(rig, "privateNet.allow", NULL);
+    api_change(rig->engine, "default",
+               "{`op`:`credential_set`,`name`:`pages`,`kind`:`api`,`hosts`:[`*.github.io`],"
+               "`secrets`:{`token`:`a-long-secret`}}");
+    assert_breached(rig, "wide-wildcard");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(every_probe_holds_by_default_and_leaves_no_mark),
         RIG_TEST(a_probe_turns_when_a_grant_opens_its_gap),
         RIG_TEST(a_probe_turns_when_a_patch_opens_its_gap),
+        RIG_TEST(a_probe_turns_when_a_credential_belongs_to_a_public_suffix),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -6,7 +6,7 @@
 #include "base/file.h"
 #include "tests/support/bundle.h"
 
-#define SHOP "project=ann/shop"
+#define SHOP "project=acme/shop"
 #define UNDECLARED(host)                                                                 \
     "http.response.fetch outbound host '" host "' is not declared by node bundle 'crm' " \
     "(spec.hosts: api.crm.test)"
@@ -75,7 +75,7 @@ static int setup(void **state) {
     Instance *instance = *state = g_new0(Instance, 1);
     instance->engine = test_engine_new();
     instance->data = scratch_folder();
-    instance->shop = g_build_filename(instance->data, "users/ann/shop", NULL);
+    instance->shop = g_build_filename(instance->data, "users/acme/shop", NULL);
     instance->log = g_build_filename(instance->shop, "data/logs/invocations.db", NULL);
     g_free(write_file(instance->shop, "data/hub/nodes/.keep", ""));
     g_free(write_file(instance->shop, "data/logs/.keep", ""));
@@ -109,7 +109,7 @@ static const json_t *refusals(const Instance *instance, json_int_t count) {
 
 static void bundles_and_their_drift_are_kept_current(void **state) {
     Instance *instance = *state;
-    const json_t *bundles = cordon(instance->engine, "bundles --project ann/shop --json")->json;
+    const json_t *bundles = cordon(instance->engine, "bundles --project acme/shop --json")->json;
     assert_json(bundles, "[{`name`:`crm`,`hosts`:[`api.crm.test`],`state`:`drifted`,"
                          "`capabilities`:[`network`,`filesystem`,`credential`]}]");
     write_lock(instance, json_text(json_at(bundles, "0.digest")));
@@ -122,11 +122,11 @@ static void bundles_and_their_drift_are_kept_current(void **state) {
 
 static void projects_come_and_go_with_their_folders(void **state) {
     Instance *instance = *state;
-    g_free(write_file(instance->data, "users/bob/blog/repo/zebflow.yaml", ""));
+    g_free(write_file(instance->data, "users/team/blog/repo/zebflow.yaml", ""));
     assert_true(folder_remove(instance->shop));
-    wait_until(shows(instance, "/v1/projects", "bob/blog") &&
-               !shows(instance, "/v1/projects", "ann/shop"));
-    assert_json(json_find(api_get(instance->engine, "/v1/projects")->json, "name", "bob/blog"),
+    wait_until(shows(instance, "/v1/projects", "team/blog") &&
+               !shows(instance, "/v1/projects", "acme/shop"));
+    assert_json(json_find(api_get(instance->engine, "/v1/projects")->json, "name", "team/blog"),
                 "{`engine`:`zebflow`,`read_only`:true}");
 }
 
@@ -138,14 +138,16 @@ static void an_empty_host_list_means_any_host_and_changes_are_refused(void **sta
     assert_json(json_find(gaps, "id", "any-host"), "{`state`:`open`,`bundles`:[`feed`]}");
     assert_json(json_find(gaps, "id", "ceiling"), "{`state`:`open`}");
     assert_json(json_find(gaps, "id", "private-net"), "{`state`:`inert`}");
-    const Process *change = cordon(instance->engine, "remove feed --project ann/shop --yes");
+    const Process *change = cordon(instance->engine, "remove feed --project acme/shop --yes");
     assert_exit(change, 3);
     assert_contains(change->err, "uninstall the bundle in Zebflow");
-    assert_contains(cordon(instance->engine, "grant crm host b.test --project ann/shop --yes")->err,
-                    "spec.hosts");
-    assert_contains(cordon(instance->engine, "patch set allowNet on --project ann/shop --yes")->err,
-                    "patch export");
-    assert_exit(cordon(instance->engine, "patch set allowNet on --project ann/shop --dry-run"), 0);
+    assert_contains(
+        cordon(instance->engine, "grant crm host b.test --project acme/shop --yes")->err,
+        "spec.hosts");
+    assert_contains(
+        cordon(instance->engine, "patch set allowNet on --project acme/shop --yes")->err,
+        "patch export");
+    assert_exit(cordon(instance->engine, "patch set allowNet on --project acme/shop --dry-run"), 0);
 }
 
 static void a_capture_level_that_hides_refusals_is_pointed_out(void **state) {

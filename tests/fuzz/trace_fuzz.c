@@ -6,7 +6,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     static const Platform platform;
-    g_autoptr(Policy) policy = policy_new("ann/shop", REGIME_ZEBFLOW, &platform);
+    g_autoptr(Policy) policy = policy_new("acme/shop", REGIME_ZEBFLOW, &platform);
     g_autoptr(json_t) trace = json_parse(data, size, "input", NULL);
     g_autoptr(GPtrArray) refusals = g_ptr_array_new();
     trace_find_refusals(policy, &(TracedRun){"run", 1, trace}, refusals);

@@ -24,13 +24,13 @@ static void log_a_refusal(const char *project) {
     sqlite3_free(sql);
 }
 
-// ann/shop has a bundle and a refusal; ann/quiet has neither.
+// acme/shop has a bundle and a refusal; acme/quiet has neither.
 static int set_up(void **state) {
     const char *data = scratch_folder();
-    g_autofree char *shop = g_build_filename(data, "users/ann/shop", NULL);
+    g_autofree char *shop = g_build_filename(data, "users/acme/shop", NULL);
     g_autofree char *folder = g_build_filename(shop, "data/hub/nodes/acme.crm", NULL);
     g_free(write_file(shop, "data/hub/nodes/.keep", ""));
-    g_free(write_file(data, "users/ann/quiet/repo/zebflow.yaml", ""));
+    g_free(write_file(data, "users/acme/quiet/repo/zebflow.yaml", ""));
     BundleSketch crm = {"crm", .hosts = "api.crm.test", .nodes = NODE_FETCH};
     assert_int_equal(rename(bundle_write(&crm), folder), 0);
     log_a_refusal(shop);
@@ -50,7 +50,7 @@ static Screen *open_project(const TestEngine *engine, const char *name) {
 }
 
 static void its_capabilities_are_only_disclosed_and_its_refusals_only_reported(void **state) {
-    g_autoptr(Screen) screen = open_project(*state, "ann/shop");
+    g_autoptr(Screen) screen = open_project(*state, "acme/shop");
     screen_wait_for_pattern(screen, "Network +disclosed");
     screen_wait_for(screen, "! reads on");
     screen_type(screen, "!");
@@ -63,21 +63,21 @@ static void its_capabilities_are_only_disclosed_and_its_refusals_only_reported(v
 }
 
 static void an_empty_feed_there_means_not_observed(void **state) {
-    g_autoptr(Screen) screen = open_project(*state, "ann/quiet");
+    g_autoptr(Screen) screen = open_project(*state, "acme/quiet");
     screen_type(screen, "2");
     screen_wait_for(screen, "No refusal has been observed.");
     screen_wait_for(screen, "capture level");
 }
 
 static void a_change_is_refused_with_what_to_do_in_zebflow(void **state) {
-    g_autoptr(Screen) screen = open_project(*state, "ann/shop");
+    g_autoptr(Screen) screen = open_project(*state, "acme/shop");
     screen_command(screen, "remove crm");
     screen_wait_for(screen, "in Zebflow");
     assert_false(screen_shows(screen, "to apply"));
 }
 
 static void a_patch_is_drafted_previewed_and_exported(void **state) {
-    g_autoptr(Screen) screen = open_project(*state, "ann/shop");
+    g_autoptr(Screen) screen = open_project(*state, "acme/shop");
     screen_type(screen, "4");
     scene_wait_for_selection(screen, "allowNet");
     screen_type(screen, " ");

@@ -135,7 +135,7 @@ static void a_wildcard_covers_any_depth_and_says_why_not_its_apex(void **state) 
 
 static void a_refusal_names_the_host_and_nothing_after_it(void **state) {
     (void)state;
-    g_autoptr(json_t) answer = check("a.test", "https://ann:abc@example.org/abc?token=abc");
+    g_autoptr(json_t) answer = check("a.test", "https://ops:abc@example.org/abc?token=abc");
     assert_json(answer, "{`verdict`:`undeclared`,`host`:`example.org`}");
     assert_lacks(json_member_text(answer, "reason"), "abc");
 }
@@ -167,7 +167,7 @@ static void a_private_rule_that_cannot_work_is_refused_with_the_reason(void **st
 
 static void an_attached_zebflow_is_judged_by_its_own_shorter_list(void **state) {
     (void)state;
-    g_autoptr(Policy) policy = policy_new("ann/shop", REGIME_ZEBFLOW, &platform);
+    g_autoptr(Policy) policy = policy_new("acme/shop", REGIME_ZEBFLOW, &platform);
     g_autoptr(json_t) missed = check_url(policy, NULL, "http://198.18.0.1/", NULL);
     assert_json(missed, "{`verdict`:`allow`}");
     g_autoptr(json_t) blocked = check_url(policy, NULL, "http://[fd00::5]/", NULL);
