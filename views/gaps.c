@@ -36,6 +36,8 @@ static bool is_open(const Gap *gap) {
 
 // What is open comes first, and what no setting changes comes last.
 static int urgency(const Gap *gap) {
+    if (gap->standing)
+        return 3;
     return is_open(gap) ? 0 : gap->state == GAP_CLOSED ? 1 : 2;
 }
 
@@ -139,7 +141,7 @@ static void status(View *view, Line *line) {
     for (guint i = 0; i < view->items->len; i++) {
         const Gap *gap = view->items->pdata[i];
         open += is_open(gap);
-        closed += gap->state == GAP_CLOSED;
+        closed += gap->state == GAP_CLOSED && !gap->standing;
         held += gap->probe && gap->probe->result == PROBE_HELD;
         breached += gap->probe && gap->probe->result == PROBE_BREACHED;
     }

@@ -145,6 +145,8 @@ static void probing_marks_each_boundary(void **state) {
     g_autoptr(Screen) screen = screen_start_console(*state, NULL);
     screen_type(screen, "3");
     screen_wait_for_pattern(screen, "closed +ceiling");
+    screen_wait_for_pattern(screen, "inert +script-bridge.*\\n.*host-relay");
+    screen_wait_for(screen, "0 open, 10 closed");
     screen_type(screen, "p");
     screen_wait_for_pattern(screen, "closed +ceiling .*held");
     screen_wait_for_pattern(screen, "\\d+ held, 0 breached");
