@@ -176,7 +176,7 @@ typedef struct {
 } Difference;
 
 typedef struct {
-    const char *from_version, *from_digest;
+    const char *from_version;
     bool widens;
     LIST_OF(Difference) changes;
     Strings grants_kept, grants_dropped;
@@ -290,7 +290,7 @@ typedef struct Preview {
     LIST_OF(PreviewLine) changes;
     LIST_OF(Stop) stops;
     LIST_OF(Review) reviews;
-    Strings opens, breaks, gaps_opened, gaps_closed;
+    Strings opens, gaps_opened, gaps_closed;
     const Replay *replay; // or NULL
     const char *patch;    // the project's layer as it would be, as indented JSON
 } Preview;

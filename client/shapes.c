@@ -115,7 +115,7 @@ static const Shape difference_shape = SHAPE(Difference,
     ENUM(Difference, change, difference_kind_names));
 
 static const Shape upgrade_shape = SHAPE(Upgrade,
-    PLAIN(Upgrade, from_version), PLAIN(Upgrade, from_digest), PLAIN(Upgrade, widens),
+    PLAIN(Upgrade, from_version), PLAIN(Upgrade, widens),
     LIST(Upgrade, changes, difference_shape), PLAIN(Upgrade, grants_kept),
     PLAIN(Upgrade, grants_dropped));
 
@@ -170,7 +170,7 @@ const Shape preview_shape = SHAPE(Preview,
     PLAIN(Preview, project), NULLABLE(Preview, token), NULLABLE(Preview, confirm),
     PLAIN(Preview, revision), PLAIN(Preview, widens), LIST(Preview, changes, preview_line_shape),
     LIST(Preview, stops, stop_shape), LIST(Preview, reviews, review_shape), PLAIN(Preview, opens),
-    PLAIN(Preview, breaks), PLAIN(Preview, gaps_opened), PLAIN(Preview, gaps_closed),
+    PLAIN(Preview, gaps_opened), PLAIN(Preview, gaps_closed),
     OBJECT(Preview, replay, replay_shape),
     JSON(Preview, patch));
 
