@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     Cause *cause;
     int64_t time;
-    bool stored_cause;
+    bool is_first; // of its cause
 } Inserted;
 
 void batch_add(Batch *batch, const Refusal *refusal) {
@@ -45,7 +45,7 @@ static Packed read_entry(const char **at, Refusal *row) {
 }
 
 static Inserted insert(Ledger *ledger, Cause *cause, const Refusal *row, Packed body) {
-    Inserted inserted = {cause, row->time, .stored_cause = !cause->stored};
+    Inserted inserted = {cause, row->time, .is_first = !cause->stored};
     if (!cause->stored)
         db_run(ledger->db, "REPLACE INTO cause VALUES(?, ?)",
                DB_VALUES(DB_INT(cause->id), DB_BLOB(cause->packed.bytes, cause->packed.size)));
@@ -76,13 +76,16 @@ static void publish(Catalog *catalog, const GArray *all, GHashTable *projects) {
     g_mutex_unlock(&catalog->lock);
 }
 
-static void retract(const GArray *all) {
-    for (guint i = 0; i < all->len; i++) {
+// Newest first, so that nothing more refers to a cause when it is dropped.
+static void retract(Catalog *catalog, const GArray *all) {
+    g_mutex_lock(&catalog->lock);
+    for (guint i = all->len; i-- > 0;) {
         const Inserted *inserted = &g_array_index(all, Inserted, i);
         inserted->cause->source->tip = inserted->cause->source->head;
-        if (inserted->stored_cause)
-            inserted->cause->stored = false;
+        if (inserted->is_first)
+            catalog_drop(catalog, inserted->cause);
     }
+    g_mutex_unlock(&catalog->lock);
 }
 
 bool ledger_append(Ledger *ledger, const Batch *batch, GHashTable *projects, Error **error) {
@@ -100,7 +103,7 @@ bool ledger_append(Ledger *ledger, const Batch *batch, GHashTable *projects, Err
         g_array_append_val(all, inserted);
     }
     if (!ledger_commit(ledger, error)) {
-        retract(all);
+        retract(ledger->catalog, all);
         return false;
     }
     publish(ledger->catalog, all, projects);

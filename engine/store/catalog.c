@@ -267,7 +267,7 @@ void catalog_save(const Catalog *catalog, Db *db) {
     }
 }
 
-static void drop_cause(Catalog *catalog, Cause *cause) {
+void catalog_drop(Catalog *catalog, Cause *cause) {
     g_hash_table_remove(catalog->by_body, &cause->packed);
     g_ptr_array_remove_fast(cause->source->causes, cause);
     g_array_append_val(catalog->free_ids, cause->id);
@@ -283,7 +283,7 @@ void catalog_saved(Catalog *catalog) {
             continue;
         cause->dirty = cause->source->dirty = false;
         if (cause->trend.count == 0)
-            drop_cause(catalog, cause);
+            catalog_drop(catalog, cause);
     }
     g_mutex_unlock(&catalog->lock);
 }

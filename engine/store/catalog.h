@@ -85,6 +85,8 @@ Cause *catalog_intern(Catalog *catalog, Hasher *hasher, Packed packed);
 
 void catalog_count(Catalog *catalog, Cause *cause, int64_t seq, int64_t time);
 void catalog_uncount(Catalog *catalog, Cause *cause, int64_t time);
+// Forgets a cause that has no refusal and no row.
+void catalog_drop(Catalog *catalog, Cause *cause);
 
 // Covers where every source's chain begins and ends.
 Hash catalog_digest(const Catalog *catalog, Hasher *hasher);

@@ -117,7 +117,8 @@ static void discard_space(Ledger *ledger, void *space) {
 }
 
 void store_kv_discard(Store *store, const char *project, const char *bundle) {
-    writer_add_task(
-        store->writer,
-        &(Task){.write = discard_space, .free = g_free, .data = space_of(project, bundle)});
+    writer_add_task(store->writer, &(Task){.write = discard_space,
+                                           .free = g_free,
+                                           .data = space_of(project, bundle),
+                                           .retry = true});
 }

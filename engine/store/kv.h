@@ -31,5 +31,5 @@ typedef void KvDone(const KvResult *result, void *data);
 // Copies the request. Requests apply in order, each atomically, and are answered once durable.
 void store_kv(Store *store, const KvRequest *request, KvDone *done, void *data);
 
-// Empties a bundle's space.
+// Empties a bundle's space, once the disk allows.
 void store_kv_discard(Store *store, const char *project, const char *bundle);

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "engine/store/catalog.h"
 #include "engine/store/kv.h"
 #include "engine/store/schema.h"
 #include "engine/store/tally.h"
@@ -168,6 +169,29 @@ static void a_full_disk_drops_a_widening_keeps_a_narrowing_and_counts_refusals(v
     assert_int_equal(after.last_seq, 2);
 }
 
+static void list_host(const Refusal *refusal, G_GNUC_UNUSED const Trend *trend, void *hosts) {
+    g_string_append_printf(hosts, "%s;", refusal->host ? refusal->host : "other");
+}
+
+static void unrecorded_refusals_take_no_room_from_later_hosts(void **state) {
+    TestStore *test = *state;
+    test_store_change(test, "before", COMMIT_OR_DROP);
+    limit_file_size(32768);
+    for (int i = 0; i < 2 * CATALOG_CAUSES_PER_SOURCE; i++) {
+        g_autofree char *host = g_strdup_printf("h%d.test", i / 2);
+        test_store_refuse(test, "crm", host, 0);
+    }
+    test_store_settle(test);
+    limit_file_size(RLIM_INFINITY);
+    test_store_refuse(test, "crm", "after.test", 0);
+    test_store_settle(test);
+
+    g_autoptr(GString) hosts = g_string_new(NULL);
+    store_each_cause(test->store, "default", "crm", list_host, hosts);
+    assert_string_equal(hosts->str, "after.test;");
+    assert_string_equal(test_store_problems(test, NULL), "[]");
+}
+
 static void describe_result(const KvResult *result, void *text) {
     g_string_printf(text, "%s %s", result->existed ? "present" : "absent",
                     result->error   ? result->error->message
@@ -194,6 +218,16 @@ static void each_bundle_has_a_key_space_of_its_own(void **state) {
     store_kv_discard(test->store, "default", "b");
     assert_true(kv_gives(test, (KvRequest){KV_GET, .bundle = "b"}, "absent -"));
     assert_true(kv_gives(test, (KvRequest){KV_DELETE, .bundle = "a"}, "present 41"));
+    assert_true(kv_gives(test, (KvRequest){KV_GET, .bundle = "a"}, "absent -"));
+}
+
+static void a_space_discarded_on_a_full_disk_is_emptied_once_there_is_room(void **state) {
+    TestStore *test = *state;
+    assert_true(kv_gives(test, (KvRequest){KV_PUT, .bundle = "a", .value = "41"}, "absent"));
+    limit_file_size(32768);
+    store_kv_discard(test->store, "default", "a");
+    test_store_settle(test);
+    limit_file_size(RLIM_INFINITY);
     assert_true(kv_gives(test, (KvRequest){KV_GET, .bundle = "a"}, "absent -"));
 }
 
@@ -256,7 +290,9 @@ int main(void) {
         STORE_TEST(newer_state_is_refused_and_left_alone),
         STORE_TEST(a_migration_backs_up_first_and_a_failed_one_changes_nothing),
         STORE_TEST(a_full_disk_drops_a_widening_keeps_a_narrowing_and_counts_refusals),
+        STORE_TEST(unrecorded_refusals_take_no_room_from_later_hosts),
         STORE_TEST(each_bundle_has_a_key_space_of_its_own),
+        STORE_TEST(a_space_discarded_on_a_full_disk_is_emptied_once_there_is_room),
         STORE_TEST(entries_expire_and_a_space_has_a_limit),
         STORE_TEST(traffic_is_counted_across_a_restart_in_bounded_memory),
         cmocka_unit_test(a_trend_forgets_old_intervals_but_not_their_count),
