@@ -32,6 +32,10 @@ Db *db_open(const char *path, DbAccess access, Error **error) {
     sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
     // The log's index keeps its place on the disk, so that an engine can start when that is full.
     sqlite3_file_control(db->handle, "main", SQLITE_FCNTL_PERSIST_WAL, &(int){1});
+    // Readers seldom meet a page twice, and malloc keeps a freed cache for each thread that had
+    // one.
+    if (access == DB_READ)
+        db_script(db, "PRAGMA cache_size = -256"); // KiB
     return g_steal_pointer(&db);
 }
 

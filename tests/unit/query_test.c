@@ -224,7 +224,7 @@ static void a_flood_evicts_only_itself_under_a_signed_checkpoint(void **state) {
     assert_contains(test_store_problems(test, NULL), "refusal 21 (default, quiet)");
 }
 
-static void a_long_walk_meets_each_row_once_in_either_order(void **state) {
+static void a_long_walk_meets_each_row_once_in_either_order_in_little_memory(void **state) {
     enum { BATCH = 1000, ROWS = 60 * BATCH };
     TestStore *test = *state;
     g_autofree Refusal *batch = g_new(Refusal, BATCH);
@@ -236,6 +236,9 @@ static void a_long_walk_meets_each_row_once_in_either_order(void **state) {
     g_auto(Asked) asked = ask(test, "run:r1");
     g_autoptr(GPtrArray) groups = query_groups(asked.scan, GROUP_CODE);
     assert_int_equal(((const Group *)groups->pdata[0])->trend.count, ROWS);
+    int64_t held = sqlite3_memory_used();
+    g_clear_pointer(&asked.scan, scan_free);
+    assert_in_range(held - sqlite3_memory_used(), 1, 1 << 20);
 }
 
 static void fill_blocks(TestStore *test, int blocks) {
@@ -327,7 +330,7 @@ int main(void) {
         STORE_TEST(a_histogram_has_round_steps_and_ends_now),
         STORE_TEST(a_flood_of_unique_hosts_is_one_group_and_loses_no_host),
         STORE_TEST(a_flood_evicts_only_itself_under_a_signed_checkpoint),
-        STORE_TEST(a_long_walk_meets_each_row_once_in_either_order),
+        STORE_TEST(a_long_walk_meets_each_row_once_in_either_order_in_little_memory),
         STORE_TEST(the_index_hides_no_match_in_any_spelling),
         STORE_TEST(a_search_trusts_the_index_and_verification_does_not),
         STORE_TEST(the_index_lists_no_row_that_was_pruned_before_its_block_was_full),
