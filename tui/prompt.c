@@ -136,6 +136,7 @@ static void set_up_readline(void) {
     for (size_t i = 0; i < G_N_ELEMENTS(EDITING_KEYS); i++)
         rl_bind_keyseq_if_unbound(EDITING_KEYS[i].sequence, EDITING_KEYS[i].command);
     rl_unbind_key(KEYCODE_CTRL('L'));
+    rl_unbind_function_in_map(rl_vi_editing_mode, emacs_meta_keymap); // Alt-Enter
     stifle_history(HISTORY_LINES);
 }
 

@@ -14,6 +14,7 @@
 
 #define PASTE_ON "\033[?2004h"
 #define MOUSE_ON "\033[?1000h\033[?1006h"
+#define SCROLL_WHOLE_SCREEN "\033[r"
 #define REPORTS_OFF "\033[?1006l\033[?1000l\033[?2004l"
 
 // The first group reaches the poll loop through a pipe. The second ends the process.
@@ -75,6 +76,14 @@ static void enter(void) {
     reset_prog_mode();
     clearok(curscr, TRUE);
     send_sequence(terminal.mouse ? PASTE_ON MOUSE_ON : PASTE_ON);
+}
+
+// curses sets the scrolling region to the rows that it knows of. A frame that was under way as the
+// terminal grew leaves that region too small, and later frames would scroll inside it.
+static void follow_resize(void) {
+    if (!isendwin())
+        send_sequence(SCROLL_WHOLE_SCREEN);
+    enter();
 }
 
 static void leave(void) {
@@ -152,7 +161,9 @@ TerminalEvent terminal_take_signals(void) {
     for (char number; read(terminal.signal_pipe[0], &number, 1) == 1; event = TERMINAL_REDRAW) {
         if (number == SIGTSTP)
             stop(getpid());
-        else if (number == SIGWINCH || number == SIGCONT)
+        else if (number == SIGWINCH)
+            follow_resize();
+        else if (number == SIGCONT)
             enter();
         else
             return TERMINAL_QUIT;

@@ -94,10 +94,36 @@ static void a_line_in_progress_survives_resizing(void **state) {
         screen_wait_for(screen, ":check https://a-rather-long-name.example.test/with/a/path!"), 39);
 }
 
+static void write_to_terminal(const Screen *screen, const char *bytes) {
+    g_autofree char *path = g_strdup_printf("/proc/%d/fd/1", screen_pid(screen));
+    FILE *terminal = fopen(path, "we");
+    assert_non_null(terminal);
+    fputs(bytes, terminal);
+    assert_int_equal(fclose(terminal), 0);
+}
+
+static void a_grown_terminal_does_not_scroll_at_its_old_last_row(void **state) {
+    g_autoptr(Screen) screen = screen_start_console(*state, NULL);
+    screen_type(screen, "4");
+    screen_wait_for(screen, "allowNetHosts");
+    // What a frame for 14 rows leaves behind if it arrives after the terminal has grown.
+    write_to_terminal(screen, "\033[1;14r");
+    screen_resize(screen, 80, 50);
+    screen_wait_for_pattern(screen, "\\A(.*\n){49}.*q quit");
+    write_to_terminal(screen, "\0337\033[14;1H\nnext row\0338");
+    assert_int_equal(screen_wait_for(screen, "next row"), 14);
+}
+
 static void a_wide_terminal_puts_details_beside_the_list(void **state) {
     g_autoptr(Screen) screen = screen_start_console(*state, &(ScreenOptions){.columns = 160});
     int row = screen_wait_for(screen, "alpha 1.0.0");
     assert_true(screen_column_of(screen, row, "alpha 1.0.0") >= 80);
+}
+
+static void alt_enter_leaves_the_prompt_in_emacs_mode(void **state) {
+    g_autoptr(Screen) screen = screen_start_console(*state, NULL);
+    screen_type(screen, ":" PRESS_ESC PRESS_ENTER "bc\001a");
+    screen_wait_for_pattern(screen, "^:abc$");
 }
 
 static void the_cursor_counts_cells_and_not_bytes(void **state) {
@@ -177,7 +203,9 @@ int main(void) {
         cmocka_unit_test(a_terminal_that_cannot_be_drawn_on_is_named),
         cmocka_unit_test(below_the_minimum_size_only_quit_works),
         cmocka_unit_test(a_line_in_progress_survives_resizing),
+        cmocka_unit_test(a_grown_terminal_does_not_scroll_at_its_old_last_row),
         cmocka_unit_test(a_wide_terminal_puts_details_beside_the_list),
+        cmocka_unit_test(alt_enter_leaves_the_prompt_in_emacs_mode),
         cmocka_unit_test(the_cursor_counts_cells_and_not_bytes),
         cmocka_unit_test(the_selection_shows_without_colour),
         cmocka_unit_test(the_c_locale_gets_nothing_but_ascii),
