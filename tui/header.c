@@ -81,11 +81,16 @@ static void draw_title(Console *console, Rect row) {
     }
 }
 
-static void add_lost_link(Page *page, const Link *link) {
-    Line *line = line_of(STYLE_DANGER, "Engine lost ");
-    add_age(line, STYLE_DANGER, link->since);
-    line_add(line, STYLE_PLAIN, ": this is old data, and changes are disabled. Reconnecting.");
-    page_add(page, line);
+static void add_lost_link(Page *page, const Console *console) {
+    const Link *link = client_link(console->frontend.client);
+    if (console->summary) {
+        Line *line = line_of(STYLE_DANGER, "Engine lost ");
+        add_age(line, STYLE_DANGER, link->since);
+        line_add(line, STYLE_PLAIN, ": this is old data, and changes are disabled. Reconnecting.");
+        page_add(page, line);
+    } else {
+        page_addf(page, STYLE_DANGER, "Not connected, so there is nothing to show. Trying again.");
+    }
     if (link->problem)
         page_addf(page, STYLE_DIM, "%s", link->problem->message);
 }
@@ -106,7 +111,7 @@ static Page *render_alerts(void *data, int width) {
     Page *page = page_new(width);
     const Summary *summary = console->summary;
     if (link_is_lost(console))
-        add_lost_link(page, client_link(console->frontend.client));
+        add_lost_link(page, console);
     if (summary && summary->unrecorded > 0)
         page_addf(page, STYLE_DANGER, "Refusals that were enforced but could not be recorded: %s",
                   text_count(summary->unrecorded).text);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "tui/actions/arguments.h"
 #include "tui/confirm.h"
 #include "tui/link.h"
 #include "tui/navigate.h"
@@ -37,9 +38,15 @@ static bool may_change(Console *console) {
     return !link_is_lost(console);
 }
 
+// The first word does not tell: options may come before the command, and --help replaces it.
+static bool leads_to_preview(const char *const *words) {
+    g_autoptr(Error) error = NULL;
+    g_autoptr(Arguments) arguments = arguments_parse(words, &error);
+    return arguments && arguments->action && action_previews(arguments->action);
+}
+
 void jobs_run(Console *console, const char *const *words) {
-    const Action *action = action_find(words, NULL);
-    bool previews = action && action_previews(action);
+    bool previews = leads_to_preview(words);
     if (previews && !may_change(console))
         return;
     Job *job = job_start(console, changes_new());

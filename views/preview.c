@@ -40,9 +40,20 @@ static bool is_one_decision(const Preview *preview) {
     return preview->changes.count > 0;
 }
 
+// The whole question for a change to the engine, which is no part of one project's policy.
+static const char *engine_question(const PreviewLine *change) {
+    if (is_op(change, CHANGE_PEER_APPROVE))
+        return "Approve this peer, for every project?";
+    if (is_op(change, CHANGE_PEER_REVOKE))
+        return "Revoke this peer, for every project?";
+    return is_op(change, CHANGE_PROJECT_ADD) ? "Add this project?" : NULL;
+}
+
 Line *preview_title(const Preview *preview, bool undoes) {
-    Line *title = line_new();
     Style style = preview->widens ? STYLE_DANGER : STYLE_STRONG;
+    if (preview->changes.count == 1 && engine_question(preview->changes.items))
+        return line_of(style, engine_question(preview->changes.items));
+    Line *title = line_new();
     size_t count = preview->changes.count;
     const Review *review =
         count == 1 && preview->reviews.count == 1 ? preview->reviews.items : NULL;

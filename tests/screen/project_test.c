@@ -115,6 +115,20 @@ static void the_help_leads_from_a_commands_name_to_its_usage(void **state) {
     screen_wait_for(screen, "did you mean 'remove'?");
 }
 
+static void the_help_option_of_a_change_shows_its_usage_at_once(void **state) {
+    g_autoptr(Screen) screen = screen_start_console(*state, NULL);
+    screen_command(screen, "grant --help");
+    screen_wait_for(screen, "usage: cordon grant BUNDLE");
+}
+
+static void a_new_project_is_asked_for_as_such_and_its_dry_run_is_not_staged(void **state) {
+    g_autoptr(Screen) screen = screen_start_console(*state, NULL);
+    screen_command(screen, "stage project add shop --dry-run");
+    screen_wait_for(screen, "a dry run cannot be staged");
+    screen_command(screen, "project add shop");
+    screen_wait_for(screen, "Add this project?");
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
 
 int main(void) {
@@ -127,6 +141,8 @@ int main(void) {
         cmocka_unit_test(a_running_program_shows_its_connections_until_it_is_suspended),
         TEST(roaming_by_name_leaves_one_step_back),
         TEST(the_help_leads_from_a_commands_name_to_its_usage),
+        TEST(the_help_option_of_a_change_shows_its_usage_at_once),
+        TEST(a_new_project_is_asked_for_as_such_and_its_dry_run_is_not_staged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -78,6 +78,7 @@ static void each_named_engine_has_its_own_state_and_read_only_setting(void **sta
     g_autoptr(Screen) screen = screen_start_console(*state, NULL);
     screen_command(screen, "use-engine dead");
     screen_wait_for(screen, "dead/default  OFFLINE");
+    screen_wait_for(screen, "Not connected, so there is nothing to show");
     screen_type(screen, ":use-engine p" PRESS_TAB PRESS_ENTER);
     screen_wait_for(screen, "prod/default  live  read-only");
     scene_wait_for_selection(screen, "yonder");

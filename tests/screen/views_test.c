@@ -238,6 +238,7 @@ static void a_pairing_is_approved_by_its_code_and_revoked(void **state) {
     scene_wait_for_selection(screen, code);
 
     screen_type(screen, PRESS_ENTER "viewer" PRESS_ENTER);
+    screen_wait_for(screen, "Approve this peer, for every project?");
     screen_confirm(screen, "viewer");
     screen_wait_for_pattern(screen, "> laptop +approved +viewer");
     assert_exit(process_wait(pairing), 0);

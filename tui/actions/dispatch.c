@@ -84,8 +84,10 @@ bool action_stage(Frontend *frontend, const char *const *words, Changes *changes
     if (!prepare(invocation, words, error))
         return false;
     const Action *action = invocation->arguments->action;
-    if (!action->build || invocation_is_dry_run(invocation))
-        return error_set(error, ERROR_INPUT, "that '%s' cannot be staged", action->name);
+    if (!action->build)
+        return error_set(error, ERROR_INPUT, "'%s' cannot be staged", action->name);
+    if (invocation_is_dry_run(invocation))
+        return error_set(error, ERROR_INPUT, "a dry run cannot be staged");
     return action->build(invocation, changes, error);
 }
 
