@@ -21,10 +21,7 @@ static void ask(Source *source) {
 
 const SourceOps histogram_source = {.ask = ask, .topics = ON(TOPIC_REFUSALS), .spacing_ms = 500};
 
-void histogram_write(const Source *source, Page *page, int max_lines) {
-    const Histogram *histogram = source->reply;
-    if (!histogram)
-        return;
+static void write_chart(const Histogram *histogram, Page *page, int height) {
     size_t shown = MIN(histogram->counts.count, (size_t)bars_for(page->width));
     size_t skipped = histogram->counts.count - shown;
     Counts counts = {histogram->counts.items + skipped, shown};
@@ -36,7 +33,6 @@ void histogram_write(const Source *source, Page *page, int max_lines) {
 
     g_autoptr(Line) since = line_new();
     add_time(since, STYLE_DIM, histogram->start + (int64_t)skipped * histogram->step_ms);
-    int height = max_lines >= LINES_FOR_TALL_CHART ? TALL_CHART_HEIGHT : 1;
     for (int row = 0; row < height; row++) {
         Line *line = line_new();
         if (row == height - 1)
@@ -48,4 +44,13 @@ void histogram_write(const Source *source, Page *page, int max_lines) {
                       duration_format(histogram->step_ms).text);
         page_title(page, line);
     }
+}
+
+void histogram_write(const Source *source, Page *page, int max_lines) {
+    int height = max_lines >= LINES_FOR_TALL_CHART ? TALL_CHART_HEIGHT : 1;
+    if (source->reply)
+        write_chart(source->reply, page, height);
+    // The chart can come later than the rows, and must not push them down when it does.
+    while (view_count(source->view) > 0 && (int)page->lines->len < height)
+        page_title(page, line_new());
 }

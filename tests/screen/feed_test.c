@@ -30,6 +30,14 @@ static void a_refusal_appears_unasked_says_why_and_leads_to_its_bundle(void **st
     screen_wait_for(screen, "following");
 }
 
+static void the_chart_comes_without_moving_the_rows(void **state) {
+    g_autoptr(Screen) screen = open_feed(*state);
+    scene_refuse(*state, "crm", "evil.test");
+    int row = scene_wait_for_selection(screen, "evil.test");
+    screen_wait_for(screen, "peak 1");
+    assert_int_equal(scene_wait_for_selection(screen, "evil.test"), row);
+}
+
 static void events_open_no_dialog_and_take_no_keys(void **state) {
     g_autoptr(Screen) screen = open_feed(*state);
     screen_type(screen, ":half a");
@@ -167,6 +175,7 @@ static void others_text_shows_its_hidden_characters(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_refusal_appears_unasked_says_why_and_leads_to_its_bundle),
+        TEST(the_chart_comes_without_moving_the_rows),
         TEST(events_open_no_dialog_and_take_no_keys),
         TEST(the_selection_follows_its_row_when_the_list_changes),
         TEST(a_paused_feed_holds_still_and_counts_past_a_full_window),
