@@ -93,6 +93,7 @@ static void set_patience(const Connection *connection) {
 }
 
 static void reject(Connection *connection, enum http_errno cause) {
+    connection->discardable = 4 * body_limit(connection);
     if (!connection->request)
         connection->request = request_new(connection);
     if (cause == HPE_CB_headers_complete || cause == HPE_CB_body)
@@ -104,9 +105,35 @@ static void reject(Connection *connection, enum http_errno cause) {
                       http_errno_description(cause));
 }
 
+// Closing under a client that is still sending would fail its write before it has read the answer.
+static void discard_input(Connection *connection) {
+    struct evbuffer *input = bufferevent_get_input(connection->socket);
+    size_t size = evbuffer_get_length(input);
+    evbuffer_drain(input, size);
+    if (size < connection->discardable)
+        connection->discardable -= size;
+    else
+        connection_free(connection);
+}
+
+static void finish_closing(Connection *connection) {
+    if (connection->discardable == 0) {
+        connection_free(connection);
+        return;
+    }
+    shutdown(bufferevent_getfd(connection->socket), SHUT_WR);
+    bufferevent_set_timeouts(connection->socket, &(struct timeval){.tv_sec = PATIENCE_SECONDS},
+                             NULL);
+    discard_input(connection);
+}
+
 static void on_readable(struct bufferevent *socket, void *data) {
     Connection *connection = data;
     struct evbuffer *input = bufferevent_get_input(socket);
+    if (connection->discardable > 0 && evbuffer_get_length(bufferevent_get_output(socket)) == 0) {
+        discard_input(connection);
+        return;
+    }
     // A client that sends without reading waits, so that its answers do not pile up here.
     if (connection->answering || connection->closing ||
         evbuffer_get_length(bufferevent_get_output(socket)) > READ_AHEAD)
@@ -133,7 +160,7 @@ static void on_drained(struct bufferevent *socket, void *data) {
     Connection *connection = data;
     if (connection->closing) {
         if (evbuffer_get_length(bufferevent_get_output(socket)) == 0)
-            connection_free(connection);
+            finish_closing(connection);
     } else if (!connection->answering) {
         on_readable(socket, connection);
     } else if (connection->request->drained) {

@@ -26,7 +26,8 @@ struct Connection {
     http_parser parser;
     Request *request; // being read or answered
     bool answering;
-    bool closing; // once the output has been sent
+    size_t discardable; // of a rejected request that the client may still be sending
+    bool closing;       // once the output has been sent
 };
 
 struct Request {

@@ -48,6 +48,14 @@ static void bad_requests_get_problems_and_do_no_harm(void **state) {
     assert_int_equal(api_get(engine, "/v1/version")->status, 200);
 }
 
+static void a_client_still_sending_an_oversized_request_gets_its_answer(void **state) {
+    g_autofree char *part = g_strnfill(4 << 20, 'x');
+    g_autofree char *request =
+        g_strconcat("POST /v1/preview HTTP/1.1\r\nContent-Length: 99999999\r\n\r\n", part, NULL);
+    g_autofree char *answer = exchange(*state, request);
+    assert_contains(answer, "HTTP/1.1 413");
+}
+
 static void requests_sent_together_are_answered_in_order(void **state) {
     g_autofree char *answers =
         exchange(*state, "GET /v1/first HTTP/1.1\r\nEmpty:\r\n\r\n"
@@ -126,6 +134,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_socket_is_for_its_owner_alone),
         cmocka_unit_test(bad_requests_get_problems_and_do_no_harm),
+        cmocka_unit_test(a_client_still_sending_an_oversized_request_gets_its_answer),
         cmocka_unit_test(requests_sent_together_are_answered_in_order),
         cmocka_unit_test(a_second_engine_leaves_the_first_alone),
         cmocka_unit_test(saved_flags_hold_for_every_later_start),
