@@ -59,10 +59,21 @@ static void killed_half_way_it_still_leaves_nothing(G_GNUC_UNUSED void **state) 
     wait_until(!is_running(engine) && is_empty(temporary));
 }
 
+static void it_leaves_alone_the_engine_that_the_users_cordonrc_chooses(G_GNUC_UNUSED void **state) {
+    g_autoptr(TestEngine) user = test_engine_start();
+    g_autofree char *settings = g_strdup_printf("engine mine %s\nset engine mine\n", user->socket);
+    g_autofree char *path = write_file(scratch_folder(), "cordonrc", settings);
+    g_ptr_array_add(user->environment, g_strconcat("CORDONRC=", path, NULL));
+    g_autoptr(Process) demo = process_wait(demo_start(user, scratch_folder()));
+    assert_exit(demo, 0);
+    assert_json(api_get(user, "/v1/summary")->json, "{`revision`:0}");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(it_prints_four_real_views_and_leaves_nothing),
         cmocka_unit_test(killed_half_way_it_still_leaves_nothing),
+        cmocka_unit_test(it_leaves_alone_the_engine_that_the_users_cordonrc_chooses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

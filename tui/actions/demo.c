@@ -102,6 +102,7 @@ static void isolate_environment(const char *home) {
     for (GStrv name = names; *name; name++)
         if (g_str_has_prefix(*name, "CORDON_") || g_str_has_prefix(*name, "OTEL_"))
             g_unsetenv(*name);
+    g_unsetenv("CORDONRC");
     g_setenv("CORDON_HOME", home, TRUE);
 }
 
