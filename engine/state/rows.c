@@ -191,13 +191,14 @@ static void write_difference(Commit *commit, const char *project, const Differen
     g_autofree char *key =
         slot->bundle ? g_strjoin(" ", slot->bundle, rule_kind_name(slot->kind), slot->name, NULL)
                      : g_strdup(slot->name);
+    bool secret = difference->table == TABLE_CREDENTIALS;
     if (!difference->after) {
-        commit_delete(commit, table, project, key);
+        (secret ? commit_delete_secret : commit_delete)(commit, table, project, key);
         return;
     }
     g_autoptr(json_t) row = tables[difference->table].write(difference);
     g_autofree char *value = json_format(row);
-    commit_put(commit, table, project, key, value);
+    (secret ? commit_put_secret : commit_put)(commit, table, project, key, value);
     if (difference->table == TABLE_BUNDLES) {
         const Package *package = ((const Installed *)difference->after)->package;
         commit_put_blob(commit, package->digest, package->archive);

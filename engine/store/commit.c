@@ -14,6 +14,7 @@ struct Commit {
     GArray *records;
     GStringChunk *texts;
     GPtrArray *blobs; // GBytes
+    bool has_secrets;
     StoreDone *done;
     void *data;
 };
@@ -45,17 +46,37 @@ static void add_step(Commit *commit, Step step) {
     g_array_append_val(commit->steps, step);
 }
 
-void commit_put(Commit *commit, const char *table, const char *project, const char *key,
-                const char *value) {
-    add_step(commit, (Step){"REPLACE INTO state VALUES(?, ?, ?, ?)",
+static void add_row_step(Commit *commit, const char *sql, const char *table, const char *project,
+                         const char *key, const char *value) {
+    add_step(commit, (Step){sql,
                             {keep_text(commit, table), keep_text(commit, project),
                              keep_text(commit, key), keep_text(commit, value)}});
 }
 
+void commit_put(Commit *commit, const char *table, const char *project, const char *key,
+                const char *value) {
+    add_row_step(commit, "REPLACE INTO state VALUES(?, ?, ?, ?)", table, project, key, value);
+}
+
 void commit_delete(Commit *commit, const char *table, const char *project, const char *key) {
-    add_step(commit, (Step){"DELETE FROM state WHERE name = ? AND project = ? AND key = ?",
-                            {keep_text(commit, table), keep_text(commit, project),
-                             keep_text(commit, key)}});
+    add_row_step(commit, "DELETE FROM state WHERE name = ? AND project = ? AND key = ?", table,
+                 project, key, NULL);
+}
+
+// Rebalancing a tree leaves copies of rows behind, which secure_delete misses. A page of spaces
+// pushes the value out to overflow pages, which never move and are zeroed when freed.
+void commit_put_secret(Commit *commit, const char *table, const char *project, const char *key,
+                       const char *value) {
+    add_row_step(commit,
+                 "REPLACE INTO state SELECT ?, ?, ?, printf('%*s', page_size, '') || ?"
+                 " FROM pragma_page_size",
+                 table, project, key, value);
+    commit->has_secrets = true;
+}
+
+void commit_delete_secret(Commit *commit, const char *table, const char *project, const char *key) {
+    commit_delete(commit, table, project, key);
+    commit->has_secrets = true;
 }
 
 void commit_put_blob(Commit *commit, const char *digest, GBytes *bytes) {
@@ -110,7 +131,8 @@ void store_commit(Store *store, Commit *commit, CommitMode mode, StoreDone *done
                                            .done = answer_commit,
                                            .free = (GDestroyNotify)commit_free,
                                            .data = commit,
-                                           .retry = mode == COMMIT_OR_RETRY});
+                                           .retry = mode == COMMIT_OR_RETRY,
+                                           .wipe = commit->has_secrets});
 }
 
 bool store_each_row(Store *store, const char *table, RowVisitor *visit, void *data, Error **error) {
@@ -118,7 +140,8 @@ bool store_each_row(Store *store, const char *table, RowVisitor *visit, void *da
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     enum { COLUMNS = 3 };
     Rows *rows = db_query(
-        store->reads, "SELECT project, key, value FROM state WHERE name = ? ORDER BY project, key",
+        store->reads,
+        "SELECT project, key, ltrim(value) FROM state WHERE name = ? ORDER BY project, key",
         DB_VALUES(DB_TEXT(table)));
     while (db_next(store->reads, rows))
         for (int column = 0; column < COLUMNS; column++)

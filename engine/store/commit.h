@@ -14,6 +14,10 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Commit, commit_free)
 void commit_put(Commit *commit, const char *table, const char *project, const char *key,
                 const char *value);
 void commit_delete(Commit *commit, const char *table, const char *project, const char *key);
+// For rows that hold secrets: what these replace or delete leaves no trace in the store's files.
+void commit_put_secret(Commit *commit, const char *table, const char *project, const char *key,
+                       const char *value);
+void commit_delete_secret(Commit *commit, const char *table, const char *project, const char *key);
 void commit_put_blob(Commit *commit, const char *digest, GBytes *bytes);
 void commit_delete_blob(Commit *commit, const char *digest);
 void commit_record(Commit *commit, const Record *record);
@@ -31,7 +35,7 @@ void store_commit(Store *store, Commit *commit, CommitMode mode, StoreDone *done
 // Returning false ends the walk as a failure.
 typedef bool RowVisitor(const char *project, const char *key, const char *value, void *data,
                         Error **error);
-// In order of project, then key.
+// In order of project, then key. A value comes without its leading spaces.
 bool store_each_row(Store *store, const char *table, RowVisitor *visit, void *data, Error **error);
 
 // ERROR_NOT_FOUND where there is none.

@@ -2,7 +2,10 @@
 
 #include <string.h>
 
-enum { BUSY_TIMEOUT_MS = 2000 };
+enum {
+    BUSY_TIMEOUT_MS = 2000,
+    READERS_TIMEOUT_MS = 20, // outlasts a search's reads, and holds up recording no longer
+};
 
 struct Db {
     sqlite3 *handle;
@@ -126,6 +129,14 @@ void rows_copy(Rows *rows, int column, void *out, size_t size) {
         memcpy(out, blob.bytes, size);
     else
         memset(out, 0, size);
+}
+
+bool db_empty_log(Db *db) {
+    sqlite3_busy_timeout(db->handle, READERS_TIMEOUT_MS);
+    int result =
+        sqlite3_wal_checkpoint_v2(db->handle, "main", SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    sqlite3_busy_timeout(db->handle, BUSY_TIMEOUT_MS);
+    return result == SQLITE_OK;
 }
 
 void db_begin(Db *db) {

@@ -54,6 +54,10 @@ Packed rows_packed(Rows *rows, int column);
 // Fills `out` with a blob of exactly that size, or else with zeros.
 void rows_copy(Rows *rows, int column, void *out, size_t size);
 
+// Folds the write-ahead log into the file and empties it. False where a reader or the disk prevents
+// that, which is no failure of the connection.
+bool db_empty_log(Db *db);
+
 // A transaction; reads in it see one moment. Committing rolls back after a failure.
 void db_begin(Db *db);
 bool db_commit(Db *db, Error **error);

@@ -37,7 +37,7 @@ struct Writer {
     Batch writing;
     GPtrArray *backlog; // Task, to be retried
     int64_t unrecorded_on_record;
-    int64_t gather_until, seal_at, upkeep_at, retry_at;
+    int64_t gather_until, seal_at, upkeep_at, retry_at, wipe_at;
 };
 
 // What a round tells the loop.
@@ -119,6 +119,8 @@ static bool write_tasks(Writer *writer, const GPtrArray *tasks, int64_t unrecord
         if (task->write)
             task->write(ledger, task->data);
         seal |= task->seal;
+        if (task->wipe)
+            writer->wipe_at = 0;
     }
     return seal && ledger_unsealed(ledger) > 0 ? ledger_commit_sealed(ledger, SEAL_OPEN, error)
                                                : ledger_commit(ledger, error);
@@ -151,6 +153,12 @@ static void keep_up(Writer *writer, Outcome *outcome, Error **error) {
     writer->upkeep_at = pruned == PRUNE_AGAIN ? now : writer->seal_at;
 }
 
+static void wipe_log(Writer *writer) {
+    if (g_get_monotonic_time() >= writer->wipe_at)
+        writer->wipe_at =
+            db_empty_log(writer->ledger->db) ? NEVER : g_get_monotonic_time() + RETRY_US;
+}
+
 static void set_trouble(Writer *writer, Outcome *outcome, const Error *error) {
     if (!error && !writer->trouble)
         return;
@@ -173,6 +181,7 @@ static Outcome *write_round(Writer *writer, GPtrArray *tasks) {
     int64_t unrecorded = retrying ? unrecorded_off_record(writer) : 0;
     if (tasks->len > 0 || writer->backlog->len > 0 || unrecorded > 0 || writer->ledger->damage)
         settle_tasks(writer, outcome, unrecorded);
+    wipe_log(writer);
     bool sound = !error && !outcome->task_error && (retrying || !writer->trouble);
     if (sound)
         keep_up(writer, outcome, &error);
@@ -189,6 +198,7 @@ static int64_t next_round_at(const Writer *writer) {
     if (writer->stopping || writer->tasks->len > 0)
         return 0;
     int64_t at = MIN(writer->retry_at, writer->trouble ? NEVER : writer->upkeep_at);
+    at = MIN(at, writer->wipe_at);
     if (writer->queued.count == 0)
         return at;
     return writer->waiters > 0 ? 0 : MIN(at, writer->gather_until);
@@ -243,7 +253,9 @@ Writer *writer_start(Loop *loop, Ledger *ledger, int64_t keep_refusals, StoreObs
                        .keep_refusals = keep_refusals,
                        .writing = {g_string_new(NULL)},
                        .backlog = g_ptr_array_new(),
-                       .seal_at = ledger_unsealed(ledger) > 0 ? 0 : NEVER};
+                       .seal_at = ledger_unsealed(ledger) > 0 ? 0 : NEVER,
+                       // An earlier engine may have died with a wipe due.
+                       .wipe_at = ledger->head.seq > 1 ? 0 : NEVER};
     g_mutex_init(&writer->lock);
     g_cond_init(&writer->work_arrived);
     g_cond_init(&writer->round_ended);

@@ -15,6 +15,7 @@ typedef struct {
     void *data;
     bool retry; // after a failure, keep it and write it before any later task
     bool seal;  // leave no refusal outside a checkpoint
+    bool wipe;  // leave nothing that it overwrites in the write-ahead log
 } Task;
 
 // Takes the ledger. `observer` is called on the loop's thread.

@@ -250,6 +250,17 @@ static void a_bundle_cannot_multiply_what_must_be_redacted(void **state) {
     assert_contains(rig_message(rig_run(rig, "many", WITH_KEY "`key`:1")), "at most 2 headers");
 }
 
+static void a_replaced_or_removed_secret_leaves_the_disk_at_once(void **state) {
+    TestEngine *engine = ((Rig *)*state)->engine;
+    g_autofree char *store = g_build_filename(engine->home, "store", NULL);
+    assert_true(folder_holds(store, RIG_SECRET_START));
+    assert_exit(cordon_fed(engine, "hunter2\n", "credential set key --secret token --yes"), 0);
+    assert_false(folder_holds(store, RIG_SECRET_START));
+    assert_exit(cordon(engine, "credential remove key --yes"), 0);
+    assert_exit(cordon(engine, "ledger backup %s/backup.db", store), 0);
+    assert_false(folder_holds(store, "hunter2"));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_secret_is_written_as_each_part_of_the_request_needs),
@@ -269,6 +280,7 @@ int main(void) {
         cmocka_unit_test(a_damaged_key_for_handles_stops_the_engine),
         cmocka_unit_test(a_revealed_secret_in_a_host_name_is_not_stored_with_the_traffic),
         cmocka_unit_test(a_bundle_cannot_multiply_what_must_be_redacted),
+        RIG_TEST(a_replaced_or_removed_secret_leaves_the_disk_at_once),
     };
     return cmocka_run_group_tests(tests, rig_setup, rig_teardown);
 }

@@ -88,6 +88,19 @@ char *write_file(const char *folder, const char *name, const char *text) {
 }
 
 // Test programs are in BUILD/tests/KIND/.
+bool folder_holds(const char *folder, const char *text) {
+    g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
+    assert_non_null(entries);
+    for (const char *name; (name = g_dir_read_name(entries));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL), *bytes = NULL;
+        gsize size = 0;
+        if (g_file_get_contents(path, &bytes, &size, NULL) &&
+            memmem(bytes, size, text, strlen(text)))
+            return true;
+    }
+    return false;
+}
+
 char *built_program(const char *name) {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *relative = g_build_filename("../../..", name, NULL);

@@ -46,6 +46,9 @@ const char *scratch_folder(void);
 // Writes `text` to `name` under `folder`, making folders as needed, and returns the new path.
 char *write_file(const char *folder, const char *name, const char *text);
 
+// Whether `text` is among the bytes of any file directly in `folder`.
+bool folder_holds(const char *folder, const char *text);
+
 // Paths, as new strings: of a program built with this test, and of a file in the source tree.
 char *built_program(const char *name);
 char *source_file(const char *name);

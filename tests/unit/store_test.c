@@ -88,19 +88,50 @@ static void the_files_are_private_and_serve_one_engine(void **state) {
     assert_contains(error->message, "in use by a running engine");
 }
 
-static void a_removed_secret_leaves_the_file(void **state) {
+// A NULL value deletes the row.
+static void store_secret(TestStore *test, const char *key, const char *value) {
+    Commit *commit = commit_new();
+    if (value)
+        commit_put_secret(commit, "credential", "default", key, value);
+    else
+        commit_delete_secret(commit, "credential", "default", key);
+    store_commit(test->store, commit, COMMIT_OR_DROP, NULL, NULL);
+    test_store_settle(test);
+}
+
+static void a_removed_secret_leaves_the_log_once_no_reader_needs_it(void **state) {
     TestStore *test = *state;
-    Commit *put = commit_new(), *removal = commit_new();
-    commit_put(put, "credential", "default", "crm", "hunter2-hunter2");
-    store_commit(test->store, put, COMMIT_OR_DROP, NULL, NULL);
-    reopen(test);
-    commit_delete(removal, "credential", "default", "crm");
-    store_commit(test->store, removal, COMMIT_OR_RETRY, NULL, NULL);
-    test_store_close(test);
-    g_autofree char *path = g_build_filename(test->folder, "cordon.db", NULL), *bytes = NULL;
-    gsize size = 0;
-    assert_true(g_file_get_contents(path, &bytes, &size, NULL));
-    assert_null(memmem(bytes, size, "hunter2", strlen("hunter2")));
+    store_secret(test, "crm", "hunter2");
+    g_autofree char *path = g_build_filename(test->folder, "cordon.db", NULL);
+    Db *reader = db_open(path, DB_READ, NULL);
+    db_begin(reader);
+    assert_int_equal(db_number(reader, "SELECT count(*) FROM state", NULL), 1);
+    store_secret(test, "crm", NULL);
+    db_close(reader);
+    wait_until(!folder_holds(test->folder, "hunter2"));
+}
+
+static void rows_that_moved_between_pages_leave_no_copy_of_a_secret(void **state) {
+    enum { ROUNDS = 30, STEPS = 600, KEYS = 120, SECRET_KEYS = 40 };
+    TestStore *test = *state;
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < ROUNDS; round++) {
+        Commit *commit = commit_new();
+        for (int step = 0; step < STEPS + SECRET_KEYS; step++) {
+            int row = step < STEPS ? g_rand_int_range(random, 0, KEYS) : step - STEPS;
+            g_autofree char *key = g_strdup_printf("%d", row);
+            g_autofree char *value = g_strdup_printf("%s%*d", row < SECRET_KEYS ? "hunter2" : "",
+                                                     g_rand_int_range(random, 20, 600), step);
+            if (step >= STEPS || step % 3 == 0)
+                commit_delete_secret(commit, "any", "default", key);
+            else
+                (row < SECRET_KEYS ? commit_put_secret : commit_put)(commit, "any", "default", key,
+                                                                     value);
+        }
+        store_commit(test->store, commit, COMMIT_OR_DROP, NULL, NULL);
+        test_store_settle(test);
+        assert_false(folder_holds(test->folder, "hunter2"));
+    }
 }
 
 static void newer_state_is_refused_and_left_alone(void **state) {
@@ -286,7 +317,8 @@ int main(void) {
         STORE_TEST(rows_blobs_and_refusals_outlive_a_restart),
         STORE_TEST(history_pages_through_one_project_without_checkpoints),
         STORE_TEST(the_files_are_private_and_serve_one_engine),
-        STORE_TEST(a_removed_secret_leaves_the_file),
+        STORE_TEST(a_removed_secret_leaves_the_log_once_no_reader_needs_it),
+        STORE_TEST(rows_that_moved_between_pages_leave_no_copy_of_a_secret),
         STORE_TEST(newer_state_is_refused_and_left_alone),
         STORE_TEST(a_migration_backs_up_first_and_a_failed_one_changes_nothing),
         STORE_TEST(a_full_disk_drops_a_widening_keeps_a_narrowing_and_counts_refusals),
