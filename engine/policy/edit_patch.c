@@ -27,16 +27,24 @@ bool edit_patch_unset(Edit *edit, const Change *change, Error **error) {
     return true;
 }
 
-// The document replaces the whole patch. A value that it repeats keeps its expiry, so that an
-// export imported again makes nothing permanent.
+// A value that the document repeats keeps its expiry, so that an export imported again makes
+// nothing permanent.
+static void import_key(Edit *edit, SandboxKey key, const json_t *value) {
+    const Setting *current = policy_setting(draft_policy(edit->draft), key);
+    g_auto(Patch) exported = {0};
+    policy_patch(draft_policy(edit->draft), &exported);
+    if (!current || !(json_equal(current->value, value) || json_equal(exported.values[key], value)))
+        put(edit, key, value, 0);
+}
+
+// The document replaces the whole patch.
 bool edit_patch_import(Edit *edit, const Change *change, Error **error) {
     g_auto(Patch) patch = {0};
     if (!patch_from_json(change->document, &patch, error))
         return false;
-    for (SandboxKey key = 0; key < SANDBOX_KEY_COUNT; key++) {
-        const Setting *current = policy_setting(draft_policy(edit->draft), key);
-        if (!current || !json_equal(current->value, patch.values[key]))
-            put(edit, key, patch.values[key], 0);
-    }
+    // First, since it decides what the limits that are set amount to.
+    import_key(edit, SANDBOX_ALLOW_UNBOUNDED_LIMITS, patch.values[SANDBOX_ALLOW_UNBOUNDED_LIMITS]);
+    for (SandboxKey key = 0; key < SANDBOX_KEY_COUNT; key++)
+        import_key(edit, key, patch.values[key]);
     return true;
 }

@@ -24,9 +24,16 @@ Policy *policy_copy(const Policy *policy) {
     return copy;
 }
 
+static void read_own_layer(const Policy *policy, Patch *patch) {
+    for (SandboxKey key = 0; key < SANDBOX_KEY_COUNT; key++) {
+        const Setting *setting = policy_setting(policy, key);
+        patch->values[key] = setting ? json_incref(setting->value) : NULL;
+    }
+}
+
 void policy_update_sandbox(Policy *policy) {
     g_auto(Patch) patch = {0};
-    policy_patch(policy, &patch);
+    read_own_layer(policy, &patch);
     sandbox_unref(policy->sandbox);
     sandbox_unref(policy->bundle_sandbox);
     policy->sandbox = sandbox_new(&policy->platform->patch, &patch);
@@ -121,10 +128,8 @@ const Sandbox *policy_sandbox(const Policy *policy, const Chain *chain) {
 }
 
 void policy_patch(const Policy *policy, Patch *patch) {
-    for (SandboxKey key = 0; key < SANDBOX_KEY_COUNT; key++) {
-        const Setting *setting = policy_setting(policy, key);
-        patch->values[key] = setting ? json_incref(setting->value) : NULL;
-    }
+    read_own_layer(policy, patch);
+    sandbox_clamp(policy->sandbox, patch);
 }
 
 const Setting *policy_slot(const Policy *policy, const Slot *slot) {

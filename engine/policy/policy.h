@@ -49,7 +49,8 @@ GPtrArray *policy_list(const Policy *policy, Table table);
 GPtrArray *policy_all_bundles(const Policy *policy);
 
 const Sandbox *policy_sandbox(const Policy *policy, const Chain *chain);
-// Fills an empty patch with the project's own layer.
+// Fills an empty patch with the project's own layer. A limit beyond a range that is no longer
+// lifted comes as it is in force, so that the patch can be imported.
 void policy_patch(const Policy *policy, Patch *patch);
 
 // Where a setting is kept: a bundle's rule or, with no bundle, a key of the project's patch.

@@ -8,22 +8,26 @@ struct Sandbox {
     const char **lists[SANDBOX_KEY_COUNT]; // the strings belong to `all`
 };
 
-static void set_number(Sandbox *sandbox, SandboxKey key, int64_t number) {
-    json_decref(sandbox->all.values[key]);
-    sandbox->all.values[key] = json_integer(number);
+static void set_number(Patch *patch, SandboxKey key, int64_t number) {
+    json_decref(patch->values[key]);
+    patch->values[key] = json_integer(number);
 }
 
-static void clamp(Sandbox *sandbox) {
+void sandbox_clamp(const Sandbox *sandbox, Patch *patch) {
     bool unbounded = sandbox_flag(sandbox, SANDBOX_ALLOW_UNBOUNDED_LIMITS);
     for (SandboxKey key = 0; key < SANDBOX_KEY_COUNT; key++) {
         const Option *option = sandbox_option(key);
-        int64_t number = sandbox_number(sandbox, key);
-        if (option->liftable && !unbounded)
-            set_number(sandbox, key, CLAMP(number, option->minimum, option->maximum));
+        int64_t number = json_integer_value(patch->values[key]);
+        if (patch->values[key] && option->liftable && !unbounded)
+            set_number(patch, key, CLAMP(number, option->minimum, option->maximum));
     }
+}
+
+static void clamp(Sandbox *sandbox) {
+    sandbox_clamp(sandbox, &sandbox->all);
     int64_t earliest_kill = sandbox_number(sandbox, SANDBOX_TIMEOUT_MS) + KILL_MARGIN_MS;
     if (sandbox_number(sandbox, SANDBOX_HOST_KILL_TIMEOUT_MS) < earliest_kill)
-        set_number(sandbox, SANDBOX_HOST_KILL_TIMEOUT_MS, earliest_kill);
+        set_number(&sandbox->all, SANDBOX_HOST_KILL_TIMEOUT_MS, earliest_kill);
 }
 
 static const char **borrow_entries(const json_t *list) {

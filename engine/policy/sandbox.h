@@ -16,6 +16,9 @@ Sandbox *sandbox_ref(const Sandbox *sandbox);
 void sandbox_unref(Sandbox *sandbox);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Sandbox, sandbox_unref)
 
+// Brings the patch's limits within their ranges, unless the sandbox lifts those.
+void sandbox_clamp(const Sandbox *sandbox, Patch *patch);
+
 bool sandbox_flag(const Sandbox *sandbox, SandboxKey key);
 int64_t sandbox_number(const Sandbox *sandbox, SandboxKey key);
 const char *sandbox_text(const Sandbox *sandbox, SandboxKey key);

@@ -56,6 +56,28 @@ static void unbounded_limits_lift_the_range_of_a_limit(void **state) {
     assert_ran(script(rig, "return 'x'.repeat(2000000)"));
 }
 
+static void an_export_imports_though_a_limit_is_no_longer_lifted(void **state) {
+    Rig *rig = *state;
+    rig_patch(rig, "allowUnboundedLimits", "on");
+    assert_exit(cordon(rig->engine, "patch set timeoutMs 100000 --for 1h --yes"), 0);
+    rig_patch(rig, "allowUnboundedLimits", NULL);
+    g_autofree char *file = g_build_filename(scratch_folder(), "patch.json", NULL);
+    assert_exit(cordon(rig->engine, "patch export %s", file), 0);
+    assert_exit(cordon(rig->engine, "project add shop --yes"), 0);
+    assert_exit(cordon(rig->engine, "patch import %s --project shop --yes", file), 0);
+    assert_json(api_get(rig->engine, "/v1/patch?project=shop")->json,
+                "{`effective`:{`timeoutMs`:60000}}");
+
+    assert_exit(cordon(rig->engine, "patch import %s --yes", file), 0);
+    const json_t *keys = json_at(api_get(rig->engine, "/v1/patch")->json, "keys");
+    assert_non_null(json_member_text(json_find(keys, "key", "timeoutMs"), "expires"));
+
+    api_change(rig->engine, "default",
+               "{`op`:`patch_import`,`document`:{`timeoutMs`:60000,"
+               "`dangerZone`:{`allowUnboundedLimits`:true}}}");
+    assert_json(api_get(rig->engine, "/v1/patch")->json, "{`effective`:{`timeoutMs`:60000}}");
+}
+
 static void allow_run_runs_a_program_with_only_what_the_keys_give_it(void **state) {
     Rig *rig = *state;
     const char *folder = scratch_folder();
@@ -84,6 +106,7 @@ int main(void) {
         RIG_TEST(a_script_may_fetch_in_parallel_and_leave_requests_behind),
         RIG_TEST(capabilities_choose_the_helpers_on_n),
         RIG_TEST(unbounded_limits_lift_the_range_of_a_limit),
+        RIG_TEST(an_export_imports_though_a_limit_is_no_longer_lifted),
         RIG_TEST(allow_run_runs_a_program_with_only_what_the_keys_give_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
