@@ -1,12 +1,12 @@
 // A wake-up at a time of day, which neither a suspended machine nor a clock set back puts off.
 #pragma once
 
-#include "base/error.h"
-#include "engine/loop/loop.h"
+#include "engine/store/store.h"
 
 typedef struct Alarm Alarm;
 
-Alarm *alarm_new(Loop *loop, LoopCall *ring, void *data, Error **error);
+// It starts as if set, at no earlier a time than the store knows to have passed.
+Alarm *alarm_new(Loop *loop, Store *store, LoopCall *ring, void *data, Error **error);
 void alarm_free(Alarm *alarm);
 
 // The wall clock; but while the alarm is set, it never runs slower than time itself.

@@ -38,11 +38,7 @@ static void set_alarm(State *state) {
     alarm_set(state->alarm, earliest);
 }
 
-// `policy` is NULL to drop the project.
-static void publish(State *state, const char *project, const Policy *policy) {
-    g_autofree char *name = NULL;
-    g_autoptr(Policy) before = NULL;
-    g_hash_table_steal_extended(state->policies, project, (void **)&name, (void **)&before);
+static void hold(State *state, const char *project, const Policy *policy) {
     if (policy)
         g_hash_table_insert(state->policies, g_strdup(project), policy_ref(policy));
 
@@ -51,6 +47,14 @@ static void publish(State *state, const char *project, const Policy *policy) {
         g_hash_table_insert(state->expiries, g_strdup(project), g_memdup2(&expiry, sizeof expiry));
     else
         g_hash_table_remove(state->expiries, project);
+}
+
+// `policy` is NULL to drop the project.
+static void publish(State *state, const char *project, const Policy *policy) {
+    g_autofree char *name = NULL;
+    g_autoptr(Policy) before = NULL;
+    g_hash_table_steal_extended(state->policies, project, (void **)&name, (void **)&before);
+    hold(state, project, policy);
     set_alarm(state);
     if (name)
         tokens_forget(state->tokens, name);
@@ -97,9 +101,9 @@ static bool load(State *state, Error **error) {
         return false;
     // It gets its row with its first change.
     g_autoptr(Policy) empty = policy_new(DEFAULT_PROJECT, REGIME_CORDON, &state->platform);
-    publish(state, DEFAULT_PROJECT, empty);
+    hold(state, DEFAULT_PROJECT, empty);
     for (guint i = 0; i < policies->len; i++)
-        publish(state, ((Policy *)policies->pdata[i])->project, policies->pdata[i]);
+        hold(state, ((Policy *)policies->pdata[i])->project, policies->pdata[i]);
     expire(state);
     return true;
 }
@@ -117,7 +121,7 @@ State *state_open(Loop *loop, Store *store, const Config *config, Error **error)
         .writing = by_project(NULL),
         .observers = g_array_new(FALSE, FALSE, sizeof(Observer)),
         .tokens = tokens_new(),
-        .alarm = alarm_new(loop, expire, state, error),
+        .alarm = alarm_new(loop, store, expire, state, error),
     };
     if (state->alarm && read_platform(&state->platform, config, error) && load(state, error))
         return state;

@@ -167,6 +167,10 @@ GBytes *store_blob(Store *store, const char *digest, Error **error) {
     return NULL;
 }
 
+int64_t store_latest_time(Store *store) {
+    return db_number(store->reads, "SELECT time FROM record ORDER BY seq DESC", NULL);
+}
+
 // Records of no project, such as a note of lost refusals, belong to every project's history.
 #define HISTORY_OF(project) \
     "SELECT * FROM record WHERE project = " project " AND seq < ?2 AND " IS_HISTORY

@@ -41,6 +41,9 @@ bool store_each_row(Store *store, const char *table, RowVisitor *visit, void *da
 // ERROR_NOT_FOUND where there is none.
 GBytes *store_blob(Store *store, const char *digest, Error **error);
 
+// When the newest record was written, by the clock of the day.
+int64_t store_latest_time(Store *store);
+
 // A project's changes, newest first, below `before` (0 for the newest).
 bool store_history(Store *store, const char *project, int64_t before, int64_t limit,
                    RecordVisitor *visit, void *data, Error **error);

@@ -221,7 +221,28 @@ static void write_counters(Ledger *ledger, void *data) {
     record_report(ledger, projects);
 }
 
+static gboolean is_old(G_GNUC_UNUSED void *key, void *item, void *cutoff) {
+    const Counter *counter = item;
+    return counter->unflushed == 0 && counter->trend.last < *(int64_t *)cutoff;
+}
+
+static gboolean forget_in_bundle(G_GNUC_UNUSED void *name, void *counters, void *cutoff) {
+    g_hash_table_foreach_remove(counters, is_old, cutoff);
+    return g_hash_table_size(counters) == 0;
+}
+
+static gboolean forget_in_project(G_GNUC_UNUSED void *name, void *bundles, void *cutoff) {
+    g_hash_table_foreach_remove(bundles, forget_in_bundle, cutoff);
+    return g_hash_table_size(bundles) == 0;
+}
+
+static void forget_old(Meter *meter) {
+    int64_t cutoff = clock_wall_ms() - FORGET_AFTER_MS;
+    g_hash_table_foreach_remove(meter->projects, forget_in_project, &cutoff);
+}
+
 void meter_flush(Meter *meter) {
+    forget_old(meter);
     if (meter->unflushed->len == 0)
         return;
     GPtrArray *copies = g_ptr_array_new_full(meter->unflushed->len, free_counter);
@@ -256,6 +277,7 @@ Meter *meter_load(Store *store) {
             rows_copy(rows, 1, &need_counter(need_counters(meter, &key.traffic), packed)->trend,
                       sizeof(Trend));
     }
+    forget_old(meter);
     return meter;
 }
 
