@@ -3,6 +3,12 @@
 
 #include "engine/bundle/derive.h"
 
+// What a package might imitate. Each table maps a shape to a JSON object, {name: times seen}.
+typedef struct {
+    GHashTable *names, *domains;
+    bool count_it; // the package's own are among them
+} Shapes;
+
 // Where the package would be installed. Everything is borrowed, and pointers may be NULL.
 typedef struct {
     const char *path;    // where it was read
@@ -11,7 +17,7 @@ typedef struct {
     bool platform; // it may use kinds outside its own namespace
     PackageLookup *lookup;
     const void *lookup_data;
-    const GPtrArray *installed; // Package: those whose names and hosts a new one might imitate
+    Shapes installed;
     const Package *previous;    // the version that it would replace
     CapabilitySet consented;    // to `previous`
 } ReviewContext;

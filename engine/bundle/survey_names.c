@@ -20,27 +20,53 @@ typedef struct {
     GHashTable *trusted;
 } Likeness;
 
-static void compare_domains(const Likeness *likeness, const GArray *trusted) {
-    for (guint i = 0; i < trusted->len; i++) {
-        const Outline *domain = &g_array_index(trusted, Outline, i);
-        void *found;
-        if (!g_hash_table_lookup_extended(likeness->originals, domain->shape, NULL, &found))
-            continue;
-        g_hash_table_add(likeness->trusted, (char *)domain->name);
-        if (!found || strcmp(domain->name, found) < 0)
-            g_hash_table_insert(likeness->originals, domain->shape, (char *)domain->name);
+static void trust(const Likeness *likeness, const Outline *domain) {
+    void *found;
+    if (!g_hash_table_lookup_extended(likeness->originals, domain->shape, NULL, &found))
+        return;
+    g_hash_table_add(likeness->trusted, (char *)domain->name);
+    if (!found || strcmp(domain->name, found) < 0)
+        g_hash_table_insert(likeness->originals, domain->shape, (char *)domain->name);
+}
+
+static void trust_all(const Likeness *likeness, const GArray *domains) {
+    for (guint i = 0; i < domains->len; i++)
+        trust(likeness, &g_array_index(domains, Outline, i));
+}
+
+// An installed package does not vouch for itself, so its own hosts are counted out.
+static void trust_installed(const Likeness *likeness, const GArray *own, const Shapes *installed) {
+    g_autoptr(GHashTable) own_counts = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; installed->count_it && i < own->len; i++) {
+        char *name = (char *)g_array_index(own, Outline, i).name;
+        int count = GPOINTER_TO_INT(g_hash_table_lookup(own_counts, name));
+        g_hash_table_insert(own_counts, name, GINT_TO_POINTER(count + 1));
+    }
+    g_autofree char **shapes = (char **)g_hash_table_get_keys_as_array(likeness->originals, NULL);
+    for (char **shape = shapes; *shape; shape++) {
+        json_t *counts = g_hash_table_lookup(installed->domains, *shape), *count;
+        const char *name;
+        json_object_foreach (counts, name, count)
+            if (json_integer_value(count) > GPOINTER_TO_INT(g_hash_table_lookup(own_counts, name)))
+                trust(likeness, &(Outline){name, *shape});
     }
 }
 
-static void compare_package(Survey *survey, const Likeness *likeness, const Package *other) {
-    const Package *package = survey->package;
-    if (g_str_equal(other->digest, package->digest))
-        return;
-    compare_domains(likeness, other->domains);
-    if (g_str_equal(other->name_shape, package->name_shape) &&
-        !g_str_equal(other->name, package->name))
+static void note_namesakes(Survey *survey) {
+    const Package *package = survey->package, *previous = survey->context->previous;
+    GHashTable *installed = survey->context->installed.names;
+    json_t *counts = installed ? g_hash_table_lookup(installed, package->name_shape) : NULL, *count;
+    g_autoptr(GHashTable) others = names_new();
+    const char *name;
+    json_object_foreach (counts, name, count)
+        names_add(others, name);
+    if (previous && g_str_equal(previous->name_shape, package->name_shape))
+        names_add(others, previous->name);
+    g_hash_table_remove(others, package->name);
+    g_autofree const char **names = names_sorted(others);
+    for (const char **other = names; *other; other++)
         sentence_add(survey->unusual, "Its name is a look-alike of the installed bundle '%s'.",
-                     other->name);
+                     *other);
 }
 
 // As openai.com is in api.openai.com.example.net.
@@ -125,11 +151,12 @@ json_t *survey_names(Survey *survey) {
     const Likeness likeness = {originals, trusted};
     for (guint i = 0; i < domains->len; i++)
         g_hash_table_insert(originals, g_array_index(domains, Outline, i).shape, NULL);
-    compare_domains(&likeness, familiar);
-    if (context->previous)
-        compare_package(survey, &likeness, context->previous);
-    for (guint i = 0; context->installed && i < context->installed->len; i++)
-        compare_package(survey, &likeness, context->installed->pdata[i]);
+    trust_all(&likeness, familiar);
+    if (context->previous && !g_str_equal(context->previous->digest, survey->package->digest))
+        trust_all(&likeness, context->previous->domains);
+    if (context->installed.domains)
+        trust_installed(&likeness, domains, &context->installed);
+    note_namesakes(survey);
 
     json_t *notes = json_array();
     g_autoptr(GHashTable) plain = NULL;

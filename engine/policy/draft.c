@@ -2,23 +2,28 @@
 
 #include <string.h>
 
+#include "engine/bundle/outline.h"
+
 // Tables are shared with the base until they are first written to.
 struct Draft {
     Policy *policy;
     bool owns_table[TABLE_COUNT];
     GHashTable *own_bundles; // the name of each that was copied -> bits of the rule tables copied
+    GHashTable *own_counts;  // the set of values in the tables of shapes that were copied
 };
 
 Draft *draft_new(const Policy *base) {
     Draft *draft = g_new0(Draft, 1);
     draft->policy = policy_copy(base);
     draft->own_bundles = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    draft->own_counts = g_hash_table_new_full(NULL, NULL, (GDestroyNotify)json_decref, NULL);
     return draft;
 }
 
 void draft_free(Draft *draft) {
     policy_unref(draft->policy);
     g_hash_table_unref(draft->own_bundles);
+    g_hash_table_unref(draft->own_counts);
     g_free(draft);
 }
 
@@ -29,6 +34,7 @@ const Policy *draft_policy(const Draft *draft) {
 Policy *draft_snapshot(Draft *draft) {
     memset(draft->owns_table, 0, sizeof draft->owns_table);
     g_hash_table_remove_all(draft->own_bundles);
+    g_hash_table_remove_all(draft->own_counts);
     return policy_copy(draft->policy);
 }
 
@@ -56,9 +62,30 @@ static Table table_of(const Installed *installed) {
     return installed->tampered ? TABLE_TAMPERED : TABLE_BUNDLES;
 }
 
-static void index_kinds(Draft *draft, const Installed *installed, const char *provider) {
+static void index_shape(Draft *draft, Table table, const Outline *outline, bool arrives) {
+    json_t *counts = (json_t *)policy_lookup(draft->policy, table, outline->shape);
+    if (!g_hash_table_contains(draft->own_counts, counts)) {
+        counts = counts ? json_copy(counts) : json_object();
+        g_hash_table_add(draft->own_counts, counts);
+    }
+    json_int_t count =
+        json_integer_value(json_object_get(counts, outline->name)) + (arrives ? 1 : -1);
+    if (count > 0)
+        json_object_set_new(counts, outline->name, json_integer(count));
+    else
+        json_object_del(counts, outline->name);
+    draft_put(draft, table, outline->shape, json_object_size(counts) > 0 ? counts : NULL);
+}
+
+static void index_bundle(Draft *draft, const Installed *installed, bool arrives) {
     for (GStrv kind = installed->kinds; *kind; kind++)
-        draft_put(draft, TABLE_KINDS, *kind, provider);
+        draft_put(draft, TABLE_KINDS, *kind, arrives ? installed->name : NULL);
+    const Package *package = installed->package;
+    if (!package)
+        return;
+    index_shape(draft, TABLE_NAME_SHAPES, &(Outline){package->name, package->name_shape}, arrives);
+    for (guint i = 0; i < package->domains->len; i++)
+        index_shape(draft, TABLE_HOST_SHAPES, &g_array_index(package->domains, Outline, i), arrives);
 }
 
 void draft_put_bundle(Draft *draft, const char *name, const Installed *installed) {
@@ -66,11 +93,11 @@ void draft_put_bundle(Draft *draft, const char *name, const Installed *installed
     const Installed *current = policy_any_bundle(draft->policy, name);
     g_autoptr(Installed) old = current ? installed_ref(current) : NULL;
     if (old) {
-        index_kinds(draft, old, NULL);
+        index_bundle(draft, old, false);
         draft_put(draft, table_of(old), name, NULL);
     }
     if (installed) {
-        index_kinds(draft, installed, name);
+        index_bundle(draft, installed, true);
         draft_put(draft, table_of(installed), name, installed);
     }
 }

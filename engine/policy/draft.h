@@ -17,9 +17,9 @@ Policy *draft_snapshot(Draft *draft);
 Policy *draft_finish(Draft *draft, int64_t revision);
 
 // Each takes a reference of its own; NULL removes the entry.
-// For every table but those of bundles and kinds.
+// For every table but those of bundles and their indexes.
 void draft_put(Draft *draft, Table table, const char *name, const void *value);
-// A bundle comes and goes with its rules and its kinds.
+// A bundle comes and goes with its rules, its kinds and its shapes.
 void draft_put_bundle(Draft *draft, const char *name, const Installed *installed);
 // Does nothing if there is no such bundle.
 void draft_put_rule(Draft *draft, const char *bundle, RuleKind kind, const char *value,

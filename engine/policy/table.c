@@ -17,6 +17,8 @@ static const struct {
     [TABLE_BUNDLES] = {(Acquire *)installed_ref, (GDestroyNotify)installed_unref},
     [TABLE_TAMPERED] = {(Acquire *)installed_ref, (GDestroyNotify)installed_unref},
     [TABLE_KINDS] = {(Acquire *)g_strdup, g_free},
+    [TABLE_NAME_SHAPES] = {(Acquire *)json_incref, (GDestroyNotify)json_decref},
+    [TABLE_HOST_SHAPES] = {(Acquire *)json_incref, (GDestroyNotify)json_decref},
     [TABLE_SETTINGS] = {(Acquire *)setting_ref, (GDestroyNotify)setting_unref},
     [TABLE_CREDENTIALS] = {(Acquire *)credential_ref, (GDestroyNotify)credential_unref},
     [TABLE_PIPELINES] = {(Acquire *)pipeline_ref, (GDestroyNotify)pipeline_unref},

@@ -8,6 +8,8 @@ typedef enum {
     TABLE_BUNDLES,     // Installed, each with a package
     TABLE_TAMPERED,    // Installed, none with a package
     TABLE_KINDS,       // a node kind -> the name of the bundle that provides it
+    TABLE_NAME_SHAPES, // a shape -> a JSON object that counts the bundle names which have it
+    TABLE_HOST_SHAPES, // the same for the domains of declared hosts
     TABLE_SETTINGS,    // a dotted sandbox key -> Setting
     TABLE_CREDENTIALS, // Credential
     TABLE_PIPELINES,   // Pipeline

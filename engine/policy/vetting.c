@@ -2,15 +2,6 @@
 
 #include "engine/policy/rule.h"
 
-static GPtrArray *list_packages(const Policy *policy) {
-    GPtrArray *list = g_ptr_array_new();
-    GHashTableIter bundles;
-    g_hash_table_iter_init(&bundles, policy->tables[TABLE_BUNDLES]);
-    for (void *installed; g_hash_table_iter_next(&bundles, NULL, &installed);)
-        g_ptr_array_add(list, ((const Installed *)installed)->package);
-    return list;
-}
-
 static void warn_of_missing_secrets(const Policy *policy, const Program *program, json_t *review) {
     for (guint i = 0; program && i < program->secrets->len; i++) {
         const ProgramSecret *secret = program->secrets->pdata[i];
@@ -25,11 +16,13 @@ static void warn_of_missing_secrets(const Policy *policy, const Program *program
 }
 
 json_t *vetting_review(const Policy *policy, const Package *package, const ReviewContext *asked) {
-    g_autoptr(GPtrArray) installed = list_packages(policy);
+    const Installed *namesake = policy_bundle(policy, package->name);
     bool attached = policy->regime == REGIME_ZEBFLOW;
     ReviewContext context = *asked;
     context.project = policy->project;
-    context.installed = installed;
+    context.installed = (Shapes){
+        policy->tables[TABLE_NAME_SHAPES], policy->tables[TABLE_HOST_SHAPES],
+        .count_it = namesake && g_str_equal(namesake->digest, package->digest)};
     context.regime = attached ? REGIME_ZEBFLOW : asked->regime;
 
     // What cordon has installed says nothing of what a Zebflow has.
@@ -37,7 +30,7 @@ json_t *vetting_review(const Policy *policy, const Package *package, const Revie
     if (attached || context.regime == REGIME_CORDON) {
         context.lookup = policy_package_of_kind;
         context.lookup_data = policy;
-        old = asked->previous ? NULL : policy_bundle(policy, package->name);
+        old = asked->previous ? NULL : namesake;
     }
     if (old) {
         context.previous = old->package;
