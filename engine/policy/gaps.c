@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "engine/policy/gaps_survey.h"
 
-enum { FACTS_SHOWN = 6 };
-
 typedef struct {
     const char *name;
     const char *severity;
@@ -94,22 +92,26 @@ static const GapKind kinds[GAP_COUNT] = {
 static const char *const state_names[] = {
     [GAP_CLOSED] = "closed", [GAP_OPEN] = "open", [GAP_INERT] = "inert"};
 
-static char *write_evidence(const char *opening, const GPtrArray *facts) {
+static char *write_evidence(const char *opening, const Inquiry *inquiry) {
+    const GPtrArray *facts = inquiry->facts;
     GString *text = g_string_new(opening);
-    for (guint i = 0; i < MIN(facts->len, FACTS_SHOWN); i++) {
+    for (guint i = 0; i < facts->len; i++) {
         const char *separator = i > 0 ? "; " : opening ? ": " : "";
         g_string_append_printf(text, "%s%s", separator, (const char *)facts->pdata[i]);
     }
-    if (facts->len > FACTS_SHOWN)
-        g_string_append_printf(text, "; and %s more", text_count(facts->len - FACTS_SHOWN).text);
+    if (inquiry->fact_count > facts->len)
+        g_string_append_printf(text, "; and %s more",
+                               text_count(inquiry->fact_count - facts->len).text);
     return g_string_free(text, false);
 }
 
-static void conclude(Gap *gap, const GapKind *kind, Regime regime, const GPtrArray *facts) {
+static void conclude(const Inquiry *inquiry, const GapKind *kind) {
+    Gap *gap = inquiry->gap;
+    Regime regime = inquiry->policy->regime;
     bool by_design = regime == REGIME_ZEBFLOW && kind->in_zebflow;
     if (regime == REGIME_ZEBFLOW)
         g_ptr_array_set_size(gap->changes, 0);
-    if (!by_design && facts->len == 0) {
+    if (!by_design && inquiry->fact_count == 0) {
         const char *unseen = regime == REGIME_ZEBFLOW ? kind->unseen_in_zebflow : NULL;
         gap->state = kind->inert || unseen ? GAP_INERT : GAP_CLOSED;
         gap->evidence = g_strdup(unseen ? unseen : kind->closed);
@@ -117,7 +119,7 @@ static void conclude(Gap *gap, const GapKind *kind, Regime regime, const GPtrArr
         return;
     }
     gap->state = GAP_OPEN;
-    gap->evidence = write_evidence(by_design ? kind->in_zebflow : NULL, facts);
+    gap->evidence = write_evidence(by_design ? kind->in_zebflow : NULL, inquiry);
     gap->fix = g_strdup(by_design ? kind->zebflow_fix : kind->fix);
 }
 
@@ -130,7 +132,8 @@ static void search_bundle(Inquiry *inquiries, const GapSearch *searches, const I
 }
 
 // Bundle by bundle, not gap by gap: thousands do not stay in the cache from one pass to the next.
-Gaps *gaps_compute(const Policy *policy, const char *const *missing_layers) {
+static Gaps *search(const Policy *policy, const GPtrArray *bundles,
+                    const char *const *missing_layers) {
     Gaps *gaps = g_new0(Gaps, 1);
     Inquiry inquiries[GAP_COUNT];
     GapSearch searches[GAP_COUNT];
@@ -138,19 +141,23 @@ Gaps *gaps_compute(const Policy *policy, const char *const *missing_layers) {
         gaps->gaps[id].bundles = g_ptr_array_new_with_free_func(g_free);
         gaps->gaps[id].changes = changes_new();
         inquiries[id] = (Inquiry){policy, missing_layers, &gaps->gaps[id],
-                                  g_ptr_array_new_with_free_func(g_free)};
+                                  .facts = g_ptr_array_new_with_free_func(g_free)};
         searches[id] = gap_search(id, policy->regime);
     }
-    g_autoptr(GPtrArray) bundles = policy_list(policy, TABLE_BUNDLES);
     for (guint i = 0; i < bundles->len; i++)
         search_bundle(inquiries, searches, bundles->pdata[i]);
     for (GapId id = 0; id < GAP_COUNT; id++) {
         if (searches[id].project)
             searches[id].project(&inquiries[id]);
-        conclude(&gaps->gaps[id], &kinds[id], policy->regime, inquiries[id].facts);
+        conclude(&inquiries[id], &kinds[id]);
         g_ptr_array_unref(inquiries[id].facts);
     }
     return gaps;
+}
+
+Gaps *gaps_compute(const Policy *policy, const char *const *missing_layers) {
+    g_autoptr(GPtrArray) bundles = policy_list(policy, TABLE_BUNDLES);
+    return search(policy, bundles, missing_layers);
 }
 
 void gaps_free(Gaps *gaps) {
@@ -186,12 +193,47 @@ json_t *gaps_of_bundle(const Gaps *gaps, const char *bundle) {
     return names;
 }
 
-json_t *gaps_opened(const Gaps *before, const Gaps *after) {
+static json_t *opened(const Gaps *before, const Gaps *after) {
     json_t *names = json_array();
     for (GapId id = 0; id < GAP_COUNT; id++)
         if (counts_as_open(after, id) && !counts_as_open(before, id))
             json_array_append_new(names, json_string(kinds[id].name));
     return names;
+}
+
+// The gaps that the project and the changed bundles would open on their own.
+static Gaps *search_changed(const Policy *policy, const GArray *differences) {
+    g_autoptr(GHashTable) changed = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < differences->len; i++) {
+        const Difference *difference = &g_array_index(differences, Difference, i);
+        const Slot *slot = &difference->slot;
+        const Installed *bundle =
+            policy_bundle(policy, difference->table == TABLE_BUNDLES ? slot->name : slot->bundle);
+        if (bundle)
+            g_hash_table_insert(changed, bundle->name, (void *)bundle);
+    }
+    g_autoptr(GPtrArray) bundles = table_values(changed);
+    return search(policy, bundles, NULL);
+}
+
+static bool open_the_same(const Gaps *left, const Gaps *right) {
+    for (GapId id = 0; id < GAP_COUNT; id++)
+        if (counts_as_open(left, id) != counts_as_open(right, id))
+            return false;
+    return true;
+}
+
+// The other bundles hold the same gaps open on both sides, so most changes need not search them.
+json_t *gaps_compare(const Policy *before, const Policy *after, const GArray *differences) {
+    g_autoptr(Gaps) was = search_changed(before, differences);
+    g_autoptr(Gaps) is = search_changed(after, differences);
+    if (!open_the_same(was, is)) {
+        gaps_free(was);
+        gaps_free(is);
+        was = gaps_compute(before, NULL);
+        is = gaps_compute(after, NULL);
+    }
+    return json_pack("{so so}", "gaps_opened", opened(was, is), "gaps_closed", opened(is, was));
 }
 
 static const char *state_in_zebflow(const GapKind *kind) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/policy/change.h"
+#include "engine/policy/diff.h"
 
 // In the order listed: the standing limits are last.
 typedef enum {
@@ -44,8 +45,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Gaps, gaps_free)
 int gaps_count_open(const Gaps *gaps);
 // An array of the names of the gaps that are open to the bundle.
 json_t *gaps_of_bundle(const Gaps *gaps, const char *bundle);
-// An array of the names of those open in `after` and not in `before`; swapped, those that close.
-json_t *gaps_opened(const Gaps *before, const Gaps *after);
+// {gaps_opened, gaps_closed}: arrays of names. `differences` are those between the two policies.
+json_t *gaps_compare(const Policy *before, const Policy *after, const GArray *differences);
 
 // An array with one object per gap, indexed by GapId.
 json_t *gaps_to_json(const Gaps *gaps);

@@ -7,16 +7,18 @@
 // `bundle` is NULL for a fact about the project or the machine.
 G_GNUC_PRINTF(3, 4)
 static void note(Inquiry *inquiry, const Installed *bundle, const char *format, ...) {
+    GPtrArray *names = inquiry->gap->bundles;
+    if (bundle && (names->len == 0 || !g_str_equal(names->pdata[names->len - 1], bundle->name)))
+        g_ptr_array_add(names, g_strdup(bundle->name));
+    if (inquiry->fact_count++ >= FACTS_SHOWN)
+        return;
+
     va_list arguments;
     va_start(arguments, format);
     g_autofree char *fact = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_ptr_array_add(inquiry->facts,
                     bundle ? g_strconcat(bundle->name, " ", fact, NULL) : g_steal_pointer(&fact));
-
-    GPtrArray *names = inquiry->gap->bundles;
-    if (bundle && (names->len == 0 || !g_str_equal(names->pdata[names->len - 1], bundle->name)))
-        g_ptr_array_add(names, g_strdup(bundle->name));
 }
 
 static void propose(Inquiry *inquiry, Change *change) {

@@ -3,12 +3,15 @@
 
 #include "engine/policy/gaps.h"
 
+enum { FACTS_SHOWN = 6 };
+
 // What a search has turned up so far.
 typedef struct {
     const Policy *policy;
     const char *const *missing_layers;
     Gap *gap;
-    GPtrArray *facts; // phrases for the evidence; any at all opens the gap
+    guint fact_count; // any at all opens the gap
+    GPtrArray *facts; // phrases for the first FACTS_SHOWN
 } Inquiry;
 
 typedef struct {

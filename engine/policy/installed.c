@@ -45,6 +45,17 @@ static char *describe_hosts(const char *const *hosts) {
     return count ? g_strjoinv(", ", (GStrv)hosts) : g_strdup("none");
 }
 
+static void *make_no_rules(void *data G_GNUC_UNUSED) {
+    return table_new(TABLE_SETTINGS, NULL);
+}
+
+// Most bundles have no rule of most kinds. With one table for them all, a pass over thousands of
+// bundles stays in the cache.
+static GHashTable *no_rules(void) {
+    static GOnce once = G_ONCE_INIT;
+    return g_hash_table_ref(g_once(&once, make_no_rules, NULL));
+}
+
 static Installed *installed_make(const char *name, const char *version, const char *digest,
                                  const char *const *hosts, const Consent *consent) {
     Installed *installed = g_atomic_rc_box_new(Installed);
@@ -58,8 +69,7 @@ static Installed *installed_make(const char *name, const char *version, const ch
     };
     installed->consent.actor = g_strdup(consent->actor);
     for (RuleKind kind = 0; kind < RULE_KIND_COUNT; kind++)
-        installed->rules[kind] = table_new(TABLE_SETTINGS, NULL);
-
+        installed->rules[kind] = no_rules();
     return installed;
 }
 

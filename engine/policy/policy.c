@@ -118,6 +118,8 @@ static int by_name(const void *left, const void *right) {
 
 GPtrArray *policy_all_bundles(const Policy *policy) {
     GPtrArray *bundles = policy_list(policy, TABLE_BUNDLES);
+    if (g_hash_table_size(policy->tables[TABLE_TAMPERED]) == 0)
+        return bundles;
     g_ptr_array_extend_and_steal(bundles, policy_list(policy, TABLE_TAMPERED));
     g_ptr_array_sort(bundles, by_name);
     return bundles;

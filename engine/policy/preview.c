@@ -104,20 +104,14 @@ static void add_stops(const Preview *preview, json_t *object) {
     json_object_set_new(object, "stops", stops);
 }
 
-static void add_gaps(const Preview *preview, json_t *object) {
-    g_autoptr(Gaps) before = gaps_compute(preview->before, NULL);
-    g_autoptr(Gaps) after = gaps_compute(preview->after, NULL);
-    json_object_set_new(object, "gaps_opened", gaps_opened(before, after));
-    json_object_set_new(object, "gaps_closed", gaps_opened(after, before));
-}
-
 json_t *preview_to_json(const Preview *preview) {
     json_t *object =
         json_pack("{s:n, s:o, s:I}", "token", "project", json_of_text(preview->before->project),
                   "revision", (json_int_t)preview->before->revision);
     add_effects(preview, object);
     add_stops(preview, object);
-    add_gaps(preview, object);
+    json_object_update_new(object,
+                           gaps_compare(preview->before, preview->after, preview->differences));
 
     g_auto(Patch) patch = {0};
     policy_patch(preview->after, &patch);

@@ -64,9 +64,9 @@ void homes_sweep(Homes *homes, const Policy *before, const Policy *after) {
             continue;
         GHashTableIter each;
         g_hash_table_iter_init(&each, before->tables[tables[i]]);
-        for (void *value; g_hash_table_iter_next(&each, NULL, &value);) {
-            const Installed *bundle = value, *now = policy_any_bundle(after, bundle->name);
-            if (!now || now->consent.since != bundle->consent.since)
+        for (void *name, *value; g_hash_table_iter_next(&each, &name, &value);) {
+            const Installed *bundle = value, *now = policy_any_bundle(after, name);
+            if (!now || (now != bundle && now->consent.since != bundle->consent.since))
                 remove_home(homes, after->project, bundle);
         }
     }

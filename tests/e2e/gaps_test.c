@@ -105,8 +105,29 @@ static void a_credential_for_a_public_suffix_is_wide(void **state) {
     assert_json(gap(*state, "wide-wildcard"), "{`state`:`closed`}");
 }
 
+static void a_preview_counts_the_bundles_that_it_leaves_alone(void **state) {
+    install_feed(*state, "a.test");
+    bundle_install(*state, &(BundleSketch){"site", .hosts = "b.test", .nodes = NODE_FETCH});
+    static const struct {
+        const char *op, *bundle, *expected;
+    } steps[] = {
+        {"grant", "feed", "{`gaps_opened`:[`wide-wildcard`],`gaps_closed`:[]}"},
+        {"grant", "site", "{`gaps_opened`:[],`gaps_closed`:[]}"},
+        {"revoke", "feed", "{`gaps_opened`:[],`gaps_closed`:[]}"},
+        {"revoke", "site", "{`gaps_opened`:[],`gaps_closed`:[`wide-wildcard`]}"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(steps); i++)
+        assert_json(api_change(*state, "default",
+                               "{`op`:`%s`,`bundle`:`%s`,`kind`:`host`,`value`:`*.github.io`}",
+                               steps[i].op, steps[i].bundle)
+                        ->json,
+                    steps[i].expected);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(a_preview_counts_the_bundles_that_it_leaves_alone,
+                                        test_engine_setup, test_engine_teardown),
         cmocka_unit_test_setup_teardown(by_default_only_the_standing_limits_are_open,
                                         test_engine_setup, test_engine_teardown),
         cmocka_unit_test_setup_teardown(any_host_opens_only_by_consent, test_engine_setup,

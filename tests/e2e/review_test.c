@@ -106,6 +106,26 @@ static void punycode_and_look_alike_names_are_shown_as_such(void **state) {
     assert_says(reviewed, "unusual.0", "look-alike of the installed bundle 'billing'");
 }
 
+static void only_another_installed_bundle_vouches_for_a_host(void **state) {
+    const BundleSketch copy = {"kiosk", .hosts = "a.rnetro.test,b.rnetro.test"};
+    const char *flagged = "{`host_notes`:[{`note`:`a look-alike of metro.test`},{}]}";
+    bundle_install(*state, &(BundleSketch){"atlas", .hosts = "a.metro.test,b.metro.test"});
+    bundle_install(*state, &(BundleSketch){"globe", .hosts = "c.metro.test"});
+    bundle_install(*state, &copy);
+    assert_json(by_cordon(*state, &copy), flagged);
+
+    api_post(*state, "/v1/preview",
+             "{`changes`:[{`op`:`remove`,`bundle`:`atlas`},{`op`:`remove`,`bundle`:`globe`}]}");
+    api_change(*state, "default", "{`op`:`remove`,`bundle`:`atlas`}");
+    assert_json(by_cordon(*state, &copy), flagged);
+
+    bundle_install(*state, &(BundleSketch){"stall", .hosts = "rnetro.test"});
+    assert_json(by_cordon(*state, &copy), "{`host_notes`:[]}");
+    api_change(*state, "default",
+               "{`op`:`remove`,`bundle`:`stall`},{`op`:`remove`,`bundle`:`globe`}");
+    assert_json(by_cordon(*state, &copy), "{`host_notes`:[]}");
+}
+
 static void changed_bytes_under_one_version_are_an_upgrade(void **state) {
     BundleSketch sketch = {"crm", .hosts = "old.test,kept.test", .nodes = NODE_SCRIPT("return 1")};
     bundle_install(*state, &sketch);
@@ -215,6 +235,7 @@ int main(void) {
         cmocka_unit_test(urls_that_are_not_declared_are_listed),
         cmocka_unit_test(code_after_a_nul_or_a_bidi_mark_is_shown_and_flagged),
         cmocka_unit_test(punycode_and_look_alike_names_are_shown_as_such),
+        cmocka_unit_test(only_another_installed_bundle_vouches_for_a_host),
         cmocka_unit_test(changed_bytes_under_one_version_are_an_upgrade),
         cmocka_unit_test(dropping_the_host_list_widens_in_zebflow_alone),
         cmocka_unit_test(zebflows_rules_let_mail_out_and_know_its_own_bundles),
