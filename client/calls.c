@@ -122,6 +122,11 @@ void client_bundles(Client *client, OnReply done, void *data) {
     get_list(client, "/bundles", &bundle_shape, done, data);
 }
 
+void client_bundles_refused(Client *client, const char *within, OnReply done, void *data) {
+    start(client, target_with(client, "/bundles", "refused_within", within), NULL,
+          (Route){&bundle_shape, .is_list = true}, done, data);
+}
+
 void client_gaps(Client *client, OnReply done, void *data) {
     get_list(client, "/gaps", &gap_shape, done, data);
 }

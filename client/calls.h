@@ -32,6 +32,8 @@ void client_peers(Client *client, OnReply done, void *data);       // PeerList
 void client_ledger_head(Client *client, OnReply done, void *data); // LedgerHead
 void client_shutdown(Client *client, OnReply done, void *data);    // nothing to read
 
+// BundleList, of those that were refused something `within` a time such as "2m"
+void client_bundles_refused(Client *client, const char *within, OnReply done, void *data);
 // Bundle
 void client_bundle(Client *client, const char *name, OnReply done, void *data);
 // Review, of the installed bytes

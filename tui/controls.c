@@ -140,8 +140,9 @@ static void redraw(Console *console G_GNUC_UNUSED, NO_OPERANDS) {
     draw_invalidate();
 }
 
-static void background(Console *console G_GNUC_UNUSED, NO_OPERANDS) {
+static void background(Console *console, NO_OPERANDS) {
     terminal_suspend();
+    view_refresh(front_view(console));
 }
 
 const Control controls[] = {

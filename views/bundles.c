@@ -19,11 +19,62 @@ static const Column columns[] = {
     {0},
 };
 
+// A refusal changes one row, so in a flood only the bundles that were lately refused are fetched.
+// The whole list follows within a minute, well before they stop counting as such.
+#define LATELY "2m"
+
+typedef struct {
+    Source *lately;
+} State;
+
 static void arrived(Source *source) {
     const BundleList *bundles = source->reply;
     VIEW_SET_LIST(source->view, *bundles);
     for (size_t i = 0; i < bundles->count; i++)
         view_keep_moving(source->view, bundles->items[i].spark);
+
+    // What it holds or awaits may be older than this list, or newer.
+    Source *lately = ((State *)source->view->state)->lately;
+    bool stirred = lately->reply || lately->busy || lately->rest;
+    source_reset(lately);
+    if (stirred)
+        source_fetch(lately);
+}
+
+static void ask_lately(Source *source) {
+    client_bundles_refused(source->client, LATELY, source_receive, source);
+}
+
+// Both lists are in order of name.
+static void lately_arrived(Source *source) {
+    View *view = source->view;
+    const BundleList *all = view->main->reply, *lately = source->reply;
+    if (!all)
+        return;
+    GPtrArray *items = g_ptr_array_sized_new(all->count);
+    for (size_t i = 0, next = 0; i < all->count; i++) {
+        const Bundle *bundle = &all->items[i];
+        while (next < lately->count && strcmp(lately->items[next].name, bundle->name) <= 0)
+            if (g_str_equal(lately->items[next++].name, bundle->name))
+                bundle = &lately->items[next - 1];
+        g_ptr_array_add(items, (void *)bundle);
+    }
+    view_revise_items(view, items);
+}
+
+static void open_view(View *view) {
+    static const SourceOps lately = {.ask = ask_lately,
+                                     .arrived = lately_arrived,
+                                     .topics = ON(TOPIC_REFUSALS),
+                                     .spacing_ms = 250};
+    ((State *)view->state)->lately = view_add_source(view, &lately);
+}
+
+static void notify(View *view, Topic topic) {
+    source_notify(view->main, topic);
+    source_notify(((State *)view->state)->lately, topic);
+    if (topic == TOPIC_REFUSALS)
+        source_expire(view->main, MS_PER_MINUTE);
 }
 
 static char *id(const void *item) {
@@ -252,13 +303,13 @@ static const Verb verbs[] = {
 };
 
 static const ViewOps ops = {
-    .source = {.fetch = client_bundles,
-               .arrived = arrived,
-               .topics = ON(TOPIC_POLICY) | ON(TOPIC_REFUSALS),
-               .spacing_ms = 250},
+    .source = {.fetch = client_bundles, .arrived = arrived, .topics = ON(TOPIC_POLICY)},
     .about = {.ask = ask_about_bundle,
               .topics = ON(TOPIC_POLICY) | ON(TOPIC_REFUSALS) | ON(TOPIC_ACTIVITY),
               .spacing_ms = 250},
+    .state_size = sizeof(State),
+    .open = open_view,
+    .notify = notify,
     .columns = columns,
     .id = id,
     .cells = cells,

@@ -52,6 +52,7 @@ struct View {
     bool printed;     // in the shell, where no details stand behind a shortened cell
     GPtrArray *items; // in the engine's order
     GPtrArray *rows;  // the items shown, filtered and sorted; for a document, its lines
+    GArray *keys;     // for each item of a list, what filtering and sorting made of it
     Page *document;
     Table table;
     int sorted; // a column, or -1
@@ -72,6 +73,9 @@ void view_set_items(View *view, GPtrArray *items); // takes over the array
 void view_set_array(View *view, const void *items, size_t count, size_t item_size);
 #define VIEW_SET_LIST(view, list) \
     view_set_array(view, (list).items, (list).count, sizeof *(list).items)
+// The same for as many items as before. Only those that are new at their place are laid out again,
+// so the old ones must not have been freed yet.
+void view_revise_items(View *view, GPtrArray *items);
 // A sparkline moves on with the clock, so while it shows anything the view fetches once a minute.
 void view_keep_moving(View *view, Counts spark);
 // Drops the items, the column widths and every source's reply.

@@ -54,48 +54,76 @@ static bool cells_match(const Table *table, const Cells *cells, GStrv words) {
     return matches(whole, words);
 }
 
+// What arranging needs to know of an item.
 typedef struct {
     void *item;
+    bool matches;
     double rank;
-    char *text;
-} SortKey;
+    char *text; // NULL unless the view is sorted
+} RowKey;
 
-static void sort_key_clear(void *key) {
-    g_free(((SortKey *)key)->text);
+static void row_key_clear(void *key) {
+    g_free(((RowKey *)key)->text);
+}
+
+static RowKey row_key(View *view, void *item, GStrv words) {
+    g_auto(Cells) cells;
+    cells_init(&cells);
+    view->ops->cells(view, item, &cells);
+    if (words && !cells_match(&view->table, &cells, words))
+        return (RowKey){item};
+    table_measure(&view->table, &cells);
+    if (view->sorted < 0)
+        return (RowKey){item, true};
+    return (RowKey){item, true, cells.rank[view->sorted], line_text(cells.cell[view->sorted])};
 }
 
 static int compare_keys(const void *left_key, const void *right_key, void *data) {
     const View *view = data;
-    const SortKey *left = view->descending ? right_key : left_key;
-    const SortKey *right = view->descending ? left_key : right_key;
+    const RowKey *left = *(const RowKey *const *)(view->descending ? right_key : left_key);
+    const RowKey *right = *(const RowKey *const *)(view->descending ? left_key : right_key);
     if (left->rank != right->rank)
         return left->rank < right->rank ? -1 : 1;
     return g_ascii_strcasecmp(left->text, right->text);
 }
 
+static void order_rows(View *view) {
+    GPtrArray *rows = view->rows;
+    g_ptr_array_set_size(rows, 0);
+    for (guint i = 0; i < view->keys->len; i++)
+        if (g_array_index(view->keys, RowKey, i).matches)
+            g_ptr_array_add(rows, &g_array_index(view->keys, RowKey, i));
+    if (view->sorted >= 0)
+        g_ptr_array_sort_with_data(rows, compare_keys, view);
+    for (guint i = 0; i < rows->len; i++)
+        rows->pdata[i] = ((const RowKey *)rows->pdata[i])->item;
+    table_fit(&view->table, view->width);
+}
+
 static void arrange_list(View *view) {
     g_auto(GStrv) words = filter_words(view);
-    g_autoptr(GArray) keys = g_array_sized_new(FALSE, FALSE, sizeof(SortKey), view->items->len);
-    g_array_set_clear_func(keys, sort_key_clear);
+    g_clear_pointer(&view->keys, g_array_unref);
+    view->keys = g_array_sized_new(FALSE, FALSE, sizeof(RowKey), view->items->len);
+    g_array_set_clear_func(view->keys, row_key_clear);
     for (guint i = 0; i < view->items->len; i++) {
-        SortKey key = {.item = view->items->pdata[i]};
-        g_auto(Cells) cells;
-        cells_init(&cells);
-        view->ops->cells(view, key.item, &cells);
-        if (words && !cells_match(&view->table, &cells, words))
-            continue;
-        table_measure(&view->table, &cells);
-        if (view->sorted >= 0) {
-            key.rank = cells.rank[view->sorted];
-            key.text = line_text(cells.cell[view->sorted]);
-        }
-        g_array_append_val(keys, key);
+        RowKey key = row_key(view, view->items->pdata[i], words);
+        g_array_append_val(view->keys, key);
     }
-    if (view->sorted >= 0)
-        g_array_sort_with_data(keys, compare_keys, view);
-    for (guint i = 0; i < keys->len; i++)
-        g_ptr_array_add(view->rows, g_array_index(keys, SortKey, i).item);
-    table_fit(&view->table, view->width);
+    order_rows(view);
+}
+
+void view_revise_items(View *view, GPtrArray *items) {
+    g_auto(GStrv) words = filter_words(view);
+    g_ptr_array_unref(view->items);
+    view->items = items;
+    for (guint i = 0; i < items->len; i++) {
+        RowKey *key = &g_array_index(view->keys, RowKey, i);
+        if (key->item != items->pdata[i]) {
+            row_key_clear(key);
+            *key = row_key(view, items->pdata[i], words);
+        }
+    }
+    order_rows(view);
 }
 
 static void arrange_document(View *view) {

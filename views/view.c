@@ -95,6 +95,7 @@ void view_close(View *view) {
         view->ops->close(view);
     g_ptr_array_unref(view->rows);
     g_ptr_array_unref(view->items);
+    g_clear_pointer(&view->keys, g_array_unref);
     page_free(view->document);
     g_free(view->state);
     g_free(view->about_key);

@@ -125,12 +125,39 @@ static void send_listing(void *data) {
     g_free(listing);
 }
 
+static GPtrArray *refused_since(Store *store, const Policy *policy, int64_t time) {
+    g_autoptr(GPtrArray) names = store_bundles_refused_since(store, policy->project, time);
+    GPtrArray *bundles = g_ptr_array_new();
+    for (guint i = 0; i < names->len; i++) {
+        const Installed *installed = policy_any_bundle(policy, names->pdata[i]);
+        if (installed)
+            g_ptr_array_add(bundles, (void *)installed);
+    }
+    return bundles;
+}
+
+static GPtrArray *bundles_asked_for(const Request *request, const Policy *policy, Error **error) {
+    const char *within = request_param(request, "refused_within");
+    int64_t ms;
+    if (!within)
+        return policy_all_bundles(policy);
+    if (duration_parse(within, &ms, error))
+        return refused_since(request_engine(request)->store, policy, clock_wall_ms() - ms);
+    error_prefix(error, "refused_within");
+    return NULL;
+}
+
 void reply_bundles(Request *request, const Policy *policy) {
+    g_autoptr(Error) error = NULL;
+    g_autoptr(GPtrArray) bundles = bundles_asked_for(request, policy, &error);
+    if (!bundles) {
+        reply_error(request, error);
+        return;
+    }
     Engine *engine = request_engine(request);
     Listing *listing = g_new(Listing, 1);
     *listing = (Listing){request, engine->store, policy_ref(policy),
                          g_array_new(FALSE, FALSE, sizeof(Standing)), g_string_new("[")};
-    g_autoptr(GPtrArray) bundles = policy_all_bundles(policy);
     for (guint i = 0; i < bundles->len; i++) {
         Standing standing = standing_of(engine, policy, bundles->pdata[i]);
         g_array_append_val(listing->standings, standing);

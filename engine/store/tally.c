@@ -1,5 +1,6 @@
 #include "engine/store/tally.h"
 
+#include "base/text.h"
 #include "engine/store/parts.h"
 
 enum { SPARK_POINTS = 20 };
@@ -10,6 +11,20 @@ Trend store_tally(Store *store, const char *project, const char *bundle) {
     Trend trend = source && source->trend.count > 0 ? source->trend : (Trend){0};
     g_mutex_unlock(&store->catalog->lock);
     return trend;
+}
+
+GPtrArray *store_bundles_refused_since(Store *store, const char *project, int64_t time) {
+    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
+    g_mutex_lock(&store->catalog->lock);
+    g_autoptr(GPtrArray) sources = catalog_sources(store->catalog, project);
+    for (guint i = 0; i < sources->len; i++) {
+        const Source *source = sources->pdata[i];
+        if (*source->bundle && source->trend.count > 0 && source->trend.last >= time)
+            g_ptr_array_add(names, g_strdup(source->bundle));
+    }
+    g_mutex_unlock(&store->catalog->lock);
+    g_ptr_array_sort(names, text_compare_elements);
+    return names;
 }
 
 json_t *tally_spark_json(const Trend *trend) {

@@ -12,6 +12,9 @@
 // The refusals whose innermost bundle is `bundle`; NULL for the project's own code.
 Trend store_tally(Store *store, const char *project, const char *bundle);
 
+// The names of the bundles with a refusal at `time` or later, sorted, in an array that owns them.
+GPtrArray *store_bundles_refused_since(Store *store, const char *project, int64_t time);
+
 // A trend of refusals as the API's `spark`.
 json_t *tally_spark_json(const Trend *trend);
 

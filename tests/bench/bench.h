@@ -49,6 +49,9 @@ double command_ms(const char *const *argv, const char *const *environment, int r
 // The console, on a terminal of 160 by 45.
 Screen *console_start(const TestEngine *engine);
 
+// Moves the selection up a row and back for four seconds, and returns the p99 from key to screen.
+double keys_p99_ms(Screen *screen);
+
 // Of all of a process's threads, including those that have ended.
 double cpu_ms(pid_t pid);
 // A field of /proc/PID/status, such as "VmHWM", in MiB.

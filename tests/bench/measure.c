@@ -52,6 +52,17 @@ double command_ms(const char *const *argv, const char *const *environment, int r
     return samples_median(&times);
 }
 
+double keys_p99_ms(Screen *screen) {
+    Samples times = {0};
+    int row = screen_wait_for_pattern(screen, "^>");
+    for (int key = 0; key < 200; key++, g_usleep(20000)) {
+        row += key % 2 ? 1 : -1;
+        g_autofree char *moved = g_strdup_printf("\\A(.*\\n){%d}>", row);
+        TIME_SHOWING(&times, screen_type(screen, key % 2 ? "j" : "k"), screen, moved);
+    }
+    return samples_percentile(&times, 99);
+}
+
 double cpu_ms(pid_t pid) {
     clockid_t clock;
     assert_int_equal(clock_getcpuclockid(pid, &clock), 0);

@@ -1,5 +1,6 @@
 // Every command and view at the usual size and at ten times that, to show what outgrows its job.
 #include "tests/bench/fill.h"
+#include "tests/bench/servers.h"
 
 typedef struct {
     int bundles, nodes, consoles;
@@ -39,7 +40,7 @@ static const struct {
                {"console: Gaps", "3", "closed +ceiling"},
                {"console: Sandbox", "4", "allowNet +off"}};
 
-enum { ROWS = G_N_ELEMENTS(commands) + G_N_ELEMENTS(screens) + 5 };
+enum { ROWS = G_N_ELEMENTS(commands) + G_N_ELEMENTS(screens) + 6 };
 
 typedef struct {
     const char *work[ROWS];
@@ -125,6 +126,19 @@ static void time_a_change(TestEngine *engine, Timings *timings) {
     note(timings, "API: preview and apply a grant", samples_median(&times));
 }
 
+static void time_keys_in_a_flood(TestEngine *engine, Timings *timings) {
+    Server origin = nginx_start();
+    load_install(engine, &origin, 1);
+    g_autoptr(Screen) screen = console_start(engine);
+    screen_wait_for(screen, "> bundle-0");
+    screen_type(screen, "j");
+    screen_wait_for(screen, "> bundle-1");
+    g_autoptr(Process) flood = flood_start(engine, 6000);
+    note(timings, "console: a key in Bundles during a flood, p99", keys_p99_ms(screen));
+    assert_exit(process_wait(flood), 0);
+    server_stop(&origin);
+}
+
 static void time_at(const Size *size, Timings *timings) {
     g_autoptr(TestEngine) engine = test_engine_new();
     fill_store(engine, size->refusals, HOSTS_USUAL);
@@ -135,7 +149,7 @@ static void time_at(const Size *size, Timings *timings) {
     bundle_install(engine, &(BundleSketch){.name = "script", .nodes = NODE_SCRIPT("return 1;")});
     test_engine_stop(engine);
     began = now_ms();
-    test_engine_launch(engine, "--keep-refusals %ld", 2 * size->refusals);
+    test_engine_launch(engine, "--allow-private-net --keep-refusals %ld", 2 * size->refusals);
     note(timings, "the engine starts", now_ms() - began);
     time_screens(engine, timings);
     time_commands(engine, size, timings);
@@ -144,6 +158,7 @@ static void time_at(const Size *size, Timings *timings) {
     note(timings, "ledger verify", now_ms() - began);
     time_a_change(engine, timings);
     time_many_consoles(engine, size, timings);
+    time_keys_in_a_flood(engine, timings);
 }
 
 static void measure_a_quiet_console(void) {

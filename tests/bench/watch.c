@@ -4,7 +4,7 @@
 #include "tests/bench/fill.h"
 #include "tests/bench/servers.h"
 
-enum { ROWS = 1000000, ROUNDS = 3, ARRIVALS = 9, KEYS = 200 };
+enum { ROWS = 1000000, ROUNDS = 3, ARRIVALS = 9 };
 
 typedef struct {
     HostMix mix;
@@ -152,20 +152,13 @@ static void press_keys_in_a_flood(TestEngine *engine) {
     screen_wait_for(screen, "flood.test");
     screen_type(screen, "kkkkk");
     screen_wait_for_pattern(screen, "^>.*\\n(  .*\\n){5}. paused");
-    Samples times = {0};
-    int row = screen_wait_for_pattern(screen, "^>");
     g_autofree char *selected = selected_row(screen);
-    for (int key = 0; key < KEYS; key++, g_usleep(20000)) {
-        row += key % 2 ? 1 : -1;
-        g_autofree char *moved = g_strdup_printf("\\A(.*\\n){%d}>", row);
-        TIME_SHOWING(&times, screen_type(screen, key % 2 ? "j" : "k"), screen, moved);
-    }
+    double p99 = keys_p99_ms(screen);
     assert_contains(screen_text(screen), selected); // it shows a time, so any later row differs
     double answered = json_number_value(json_at(process_wait(flood)->json, "1.answered"));
     report_figure("the flood beside those keys falls short of 20,000 a second by", "%",
                   MAX(100 - 100 * answered / (8 * 20000), 0), 5);
-    report_figure("key to screen, p99, with 1M stored and 20,000 more a second", "ms",
-                  samples_percentile(&times, 99), 16.7);
+    report_figure("key to screen, p99, with 1M stored and 20,000 more a second", "ms", p99, 16.7);
     server_stop(&origin);
 }
 

@@ -42,6 +42,27 @@ static void a_bundle_shows_how_it_uses_each_host_and_capability(void **state) {
     screen_wait_for_pattern(screen, "Run +cordon run x\\.crm\\.job\\.run");
 }
 
+static void a_refusal_moves_its_bundle_up_a_list_sorted_by_refusals(void **state) {
+    TestEngine *engine = *state;
+    scene_install(engine, "ads");
+    scene_install(engine, "crm");
+    scene_install(engine, "pay");
+    scene_refuse(engine, "pay", "evil.test");
+    g_autoptr(Screen) screen = screen_start_console(engine, NULL);
+    screen_wait_for(screen, "> ads");
+    screen_type(screen, "<<");
+    screen_wait_for_pattern(screen, "^  pay .* 1 +0 *\\n> ads .* 0 +0 *\\n  crm .* 0 +0 *$");
+    scene_refuse(engine, "crm", "evil.test");
+    scene_refuse(engine, "crm", "worse.test");
+    screen_wait_for_pattern(screen, "^  crm .* 2 +0 *\\n  pay .* 1 +0 *\\n> ads .* 0 +0 *$");
+    assert_exit(cordon(engine, "remove crm --yes"), 0);
+    scene_refuse(engine, "pay", "evil.test");
+    screen_wait_for_pattern(screen, "GAPS *\\n  pay .* 2 +0 *\\n> ads .* 0 +0 *\\n *$");
+
+    assert_json(api_get(engine, "/v1/bundles?refused_within=1h")->json, "[{`name`:`pay`}]");
+    assert_contains(api_get(engine, "/v1/bundles?refused_within=soon")->text, "refused_within");
+}
+
 static void a_bundles_rows_deny_withhold_and_give_back(void **state) {
     TestEngine *engine = *state;
     scene_install(engine, "crm");
@@ -253,6 +274,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         view(every_empty_view_says_why_and_what_to_do),
         view(a_bundle_shows_how_it_uses_each_host_and_capability),
+        view(a_refusal_moves_its_bundle_up_a_list_sorted_by_refusals),
         view(a_bundles_rows_deny_withhold_and_give_back),
         view(consent_to_any_host_is_spelled_out_and_can_be_revoked),
         view(one_key_stages_the_fix_for_every_layer_that_refused),
