@@ -12,6 +12,8 @@ struct Export {
     Audit *audit;
     const Identity *signer;
     Period period;
+    json_t *head;
+    int64_t refusals_after; // none up to this seq is in the period
     Stage stage;
     int64_t seq;      // read up to here, in this stage
     Hash record_hash; // of the record at `seq`
@@ -20,22 +22,67 @@ struct Export {
     int64_t lines;
 };
 
+// Moves each source's tip up to where the period begins.
+static void skip_earlier_refusals(Export *export) {
+    Db *db = export->audit->db;
+    audit_rewind(export->audit);
+    g_autoptr(Rows) rows = db_query(db, SELECT_REFUSALS_AFTER, DB_VALUES(DB_INT(0)));
+    while (db_next(db, rows)) {
+        StoredRefusal stored = audit_read_refusal(export->audit, rows);
+        if (period_holds(export->period, stored.row.time))
+            return;
+        export->refusals_after = stored.row.seq;
+        if (stored.cause)
+            stored.cause->source->tip = (Link){stored.row.seq, stored.hash};
+    }
+}
+
+#define IN_PERIOD "time >= ?1 AND time < ?2"
+
+// The log grows for as long as a transaction reads, and a client may take hours. So the audited
+// rows go to temporary tables, which hide the real ones from this connection.
+static bool copy_period(Export *export, Error **error) {
+    Db *db = export->audit->db;
+    const DbValue values[] = {DB_INT(export->period.since), DB_INT(export->period.until),
+                              DB_INT(export->refusals_after)};
+    db_script(db, "CREATE TEMP TABLE record(seq INTEGER PRIMARY KEY, time, revision, project,"
+                  "  actor, op, summary, detail, hash, signature);"
+                  "CREATE TEMP TABLE refusal(seq INTEGER PRIMARY KEY, cause, time, revision, run,"
+                  "  hash, body)");
+    db_run(db,
+           "INSERT INTO temp.record SELECT * FROM main.record"
+           " WHERE seq >= (SELECT min(seq) - 1 FROM main.record WHERE " IN_PERIOD ")"
+           " AND seq <= (SELECT max(seq) FROM main.record WHERE " IN_PERIOD ")",
+           values);
+    db_run(db,
+           "INSERT INTO temp.refusal SELECT * FROM main.refusal WHERE seq > ?3"
+           " AND seq <= (SELECT max(seq) FROM main.refusal WHERE seq > ?3 AND " IN_PERIOD ")",
+           values);
+    return db_commit(db, error) ||
+           error_prefix(error, "cannot copy the period to the engine's temporary folder");
+}
+
 Export *export_open(Store *store, Period period, const atomic_bool *cancelled, Error **error) {
     // The signature at the end must not vouch for a ledger with faults, so the header names them.
     Audit *audit = audit_run(store, cancelled, error);
     if (!audit)
         return NULL;
-    audit_rewind(audit);
-    Export *export = g_new(Export, 1);
-    *export = (Export){audit, store->signer, period, .exported = g_hash_table_new(NULL, NULL)};
+    g_autoptr(Export) export = g_new(Export, 1);
+    *export = (Export){audit, store->signer, period, head_read(audit->db, &audit->key),
+                       .exported = g_hash_table_new(NULL, NULL)};
     hasher_add_text(audit->hasher, EXPORT_FORMAT);
-    return export;
+    skip_earlier_refusals(export);
+    // A full disk has no room for the copy, nor for the log to grow.
+    g_auto(StoreStatus) status = {0};
+    writer_report(store->writer, &status);
+    return status.trouble || copy_period(export, error) ? g_steal_pointer(&export) : NULL;
 }
 
 void export_free(Export *export) {
     if (!export)
         return;
     g_hash_table_unref(export->exported);
+    json_decref(export->head);
     audit_free(export->audit);
     g_free(export);
 }
@@ -50,11 +97,11 @@ static void append_line(GString *out, json_t *object) {
 static bool write_header(Export *export, GString *out) {
     Audit *audit = export->audit;
     Period period = export->period;
-    append_line(
-        out, json_pack("{ss ss so so so so sO}", "type", LINE_HEADER, "format", EXPORT_FORMAT,
-                       "time", json_of_time(clock_wall_ms()), "since", json_of_time(period.since),
-                       "until", json_of_time(period.until < INT64_MAX ? period.until : 0), "head",
-                       head_read(audit->db, &audit->key), "problems", audit->report.problems));
+    append_line(out, json_pack("{ss ss so so so sO sO}", "type", LINE_HEADER, "format",
+                               EXPORT_FORMAT, "time", json_of_time(clock_wall_ms()), "since",
+                               json_of_time(period.since), "until",
+                               json_of_time(period.until < INT64_MAX ? period.until : 0), "head",
+                               export->head, "problems", audit->report.problems));
     return true;
 }
 
@@ -145,7 +192,7 @@ ExportState export_read(Export *export, GString *out, Error **error) {
     g_autoptr(GString) lines = g_string_new(NULL);
     if (stages[export->stage](export, lines)) {
         export->stage++;
-        export->seq = 0;
+        export->seq = export->stage == STAGE_REFUSALS ? export->refusals_after : 0;
     }
     hasher_add(export->audit->hasher, lines->str, lines->len);
     g_string_append_len(out, lines->str, (gssize)lines->len);

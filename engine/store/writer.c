@@ -1,10 +1,14 @@
 #include "engine/store/writer.h"
 
+#include <malloc.h>
+
 #include "base/text.h"
 
 enum {
     MAX_QUEUE_BYTES = 32 << 20,
     BULK_QUEUE_BYTES = 2 << 20,
+    FLOOD_QUEUE_BYTES = 512 << 10,
+    SHRINK_AFTER_US = G_USEC_PER_SEC,
     // After a commit of refusals, a flood gathers for this long; one alone does not wait.
     GATHER_US = 4000,
     RETRY_US = G_USEC_PER_SEC,
@@ -37,7 +41,7 @@ struct Writer {
     Batch writing;
     GPtrArray *backlog; // Task, to be retried
     int64_t unrecorded_on_record;
-    int64_t gather_until, seal_at, upkeep_at, retry_at, wipe_at;
+    int64_t gather_until, seal_at, upkeep_at, retry_at, wipe_at, shrink_at;
 };
 
 // What a round tells the loop.
@@ -94,6 +98,8 @@ static void write_refusals(Writer *writer, Outcome *outcome, Error **error) {
         g_mutex_unlock(&writer->lock);
     }
     writer->gather_until = g_get_monotonic_time() + GATHER_US;
+    if (batch->bytes->len > FLOOD_QUEUE_BYTES)
+        writer->shrink_at = g_get_monotonic_time() + SHRINK_AFTER_US;
     batch->count = 0;
     g_string_truncate(batch->bytes, 0);
 }
@@ -198,7 +204,7 @@ static int64_t next_round_at(const Writer *writer) {
     if (writer->stopping || writer->tasks->len > 0)
         return 0;
     int64_t at = MIN(writer->retry_at, writer->trouble ? NEVER : writer->upkeep_at);
-    at = MIN(at, writer->wipe_at);
+    at = MIN(at, MIN(writer->wipe_at, writer->shrink_at));
     if (writer->queued.count == 0)
         return at;
     return writer->waiters > 0 ? 0 : MIN(at, writer->gather_until);
@@ -211,6 +217,23 @@ static void await_work(Writer *writer) {
         else
             g_cond_wait_until(&writer->work_arrived, &writer->lock, at);
     }
+}
+
+static void shrink(Batch *batch) {
+    g_autoptr(GString) roomy = batch->bytes;
+    batch->bytes = g_string_new_len(roomy->str, (gssize)roomy->len);
+}
+
+// Once a flood has passed, the room that it took goes back to the system.
+static void shrink_queues(Writer *writer) {
+    if (g_get_monotonic_time() < writer->shrink_at)
+        return;
+    writer->shrink_at = NEVER;
+    shrink(&writer->writing);
+    g_mutex_lock(&writer->lock);
+    shrink(&writer->queued);
+    g_mutex_unlock(&writer->lock);
+    malloc_trim(0);
 }
 
 static void *run_writer(void *data) {
@@ -231,6 +254,7 @@ static void *run_writer(void *data) {
         g_mutex_unlock(&writer->lock);
 
         loop_post(writer->loop, deliver, write_round(writer, tasks));
+        shrink_queues(writer);
 
         g_mutex_lock(&writer->lock);
         writer->head = writer->ledger->head;
@@ -254,6 +278,7 @@ Writer *writer_start(Loop *loop, Ledger *ledger, int64_t keep_refusals, StoreObs
                        .writing = {g_string_new(NULL)},
                        .backlog = g_ptr_array_new(),
                        .seal_at = ledger_unsealed(ledger) > 0 ? 0 : NEVER,
+                       .shrink_at = NEVER,
                        // An earlier engine may have died with a wipe due.
                        .wipe_at = ledger->head.seq > 1 ? 0 : NEVER};
     g_mutex_init(&writer->lock);

@@ -7,6 +7,7 @@
 #include "engine/store/ledger.h"
 #include "engine/store/offline.h"
 #include "engine/store/traffic.h"
+#include "engine/store/walk.h"
 #include "tests/support/store.h"
 
 #define SECONDS(count) (INT64_C(1700000000000) + (count)*MS_PER_SECOND)
@@ -171,13 +172,17 @@ static void a_lost_key_is_reported_and_the_engine_goes_on(void **state) {
     assert_contains(test_store_problems(test, NULL), "the key was replaced");
 }
 
-static GString *export(TestStore *test, Period period) {
-    test_store_settle(test);
-    g_autoptr(Export) lines = export_open(test->store, period, NULL, NULL);
+static GString *read_export(Export *lines) {
     GString *text = g_string_new(NULL);
     while (export_read(lines, text, NULL) == EXPORT_MORE)
         continue;
     return text;
+}
+
+static GString *export(TestStore *test, Period period) {
+    test_store_settle(test);
+    g_autoptr(Export) lines = export_open(test->store, period, NULL, NULL);
+    return read_export(lines);
 }
 
 static json_t *verify_text(const char *text, const json_t *head) {
@@ -204,6 +209,16 @@ static void an_export_of_a_period_verifies_offline_however_it_was_saved(void **s
     g_string_append(g_string_prepend(text, "\xef\xbb\xbf"), "\r\n");
     g_autoptr(json_t) report = verify_text(text->str, head);
     assert_json(report, "{`ok`:true,`records`:3}");
+}
+
+static void an_export_that_begins_among_the_records_verifies(void **state) {
+    TestStore *test = *state;
+    int64_t before = clock_wall_ms();
+    wait_until(clock_wall_ms() > before);
+    assert_true(test_store_change(test, "later", COMMIT_OR_DROP));
+    g_autoptr(GString) text = export(test, (Period){before + 1, INT64_MAX});
+    g_autoptr(json_t) report = verify_text(text->str, NULL);
+    assert_json(report, "{`ok`:true,`records`:1}");
 }
 
 static void an_export_holds_odd_text_and_counts_of_credential_use(void **state) {
@@ -239,6 +254,44 @@ static void an_export_does_not_vouch_for_a_ledger_with_faults(void **state) {
     g_autoptr(GString) text = export(*state, PERIOD_ALL);
     g_autoptr(json_t) report = verify_text(text->str, NULL);
     assert_contains(json_text(json_at(report, "problems.0")), "exported: refusal 6 is missing");
+}
+
+static void assert_log_is_free(const TestStore *test) {
+    g_autofree char *path = g_build_filename(test->folder, STORE_DATABASE, NULL);
+    g_autoptr(Db) db = db_open(path, DB_WRITE, NULL);
+    wait_until(db_number(db, "PRAGMA wal_checkpoint(TRUNCATE)", NULL) == 0);
+}
+
+static void a_waiting_export_does_not_pin_the_log_and_loses_nothing_to_pruning(void **state) {
+    TestStore *test = *state;
+    test->keep_refusals = 10;
+    test_store_close(test);
+    test_store_open(test);
+    g_autoptr(Export) lines = export_open(test->store, (Period){SECONDS(2), INT64_MAX}, NULL, NULL);
+    for (int i = 0; i < 40; i++)
+        test_store_refuse(test, i % 2 ? "crm" : "feed", "later.test", 0);
+    assert_true(test_store_change(test, "later", COMMIT_OR_DROP));
+    assert_log_is_free(test);
+
+    g_autoptr(GString) text = read_export(lines);
+    assert_lacks(text->str, "later");
+    assert_contains(text->str, "\"type\":\"refusal\",\"seq\":2,");
+    g_autoptr(json_t) report = verify_text(text->str, NULL);
+    assert_json(report, "{`ok`:true,`records`:11}");
+}
+
+static bool read_one(Match *match, G_GNUC_UNUSED void *data) {
+    assert_string_equal(match_refusal(match)->host, "evil.test");
+    return false;
+}
+
+static void a_waiting_stream_of_refusals_does_not_pin_the_log(void **state) {
+    TestStore *test = *state;
+    g_autoptr(Filter) filter = filter_parse(NULL, 0, NULL);
+    g_autoptr(Scan) scan = scan_open(test->store, &(ScanRequest){"default", filter}, NULL);
+    scan_walk(scan, SPAN_ALL, OLDEST_FIRST, read_one, NULL);
+    assert_true(test_store_change(test, "later", COMMIT_OR_DROP));
+    assert_log_is_free(test);
 }
 
 static void a_live_backup_restores_elsewhere_with_its_key(void **state) {
@@ -289,9 +342,12 @@ int main(void) {
         LEDGER_TEST(a_saved_head_shows_a_ledger_started_afresh_under_a_new_key),
         LEDGER_TEST(a_lost_key_is_reported_and_the_engine_goes_on),
         LEDGER_TEST(an_export_of_a_period_verifies_offline_however_it_was_saved),
+        LEDGER_TEST(an_export_that_begins_among_the_records_verifies),
         LEDGER_TEST(an_export_holds_odd_text_and_counts_of_credential_use),
         LEDGER_TEST(an_edited_or_shortened_export_fails),
         LEDGER_TEST(an_export_does_not_vouch_for_a_ledger_with_faults),
+        LEDGER_TEST(a_waiting_export_does_not_pin_the_log_and_loses_nothing_to_pruning),
+        LEDGER_TEST(a_waiting_stream_of_refusals_does_not_pin_the_log),
         LEDGER_TEST(a_live_backup_restores_elsewhere_with_its_key),
         LEDGER_TEST(restoring_what_is_no_backup_changes_nothing),
     };

@@ -1,4 +1,5 @@
 // State on disk: commits, key-value spaces, counts of traffic, formats, and a full disk.
+#include <malloc.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -223,6 +224,24 @@ static void unrecorded_refusals_take_no_room_from_later_hosts(void **state) {
     assert_string_equal(test_store_problems(test, NULL), "[]");
 }
 
+static size_t allocated_bytes(void) {
+    struct mallinfo2 heap = mallinfo2();
+    return heap.uordblks + heap.hblkhd;
+}
+
+static void the_queue_gives_its_memory_back_after_a_flood(void **state) {
+    enum { FLOOD = 20000 };
+    TestStore *test = *state;
+    g_autofree char *message = g_strnfill(1000, 'x');
+    g_autofree Refusal *flood = g_new(Refusal, FLOOD);
+    for (size_t i = 0; i < FLOOD; i++)
+        flood[i] = (Refusal){.project = (char *)"default", .message = message};
+    size_t before = allocated_bytes();
+    store_refuse_many(test->store, flood, FLOOD);
+    test_store_settle(test);
+    wait_until(allocated_bytes() < before + (8 << 20));
+}
+
 static void describe_result(const KvResult *result, void *text) {
     g_string_printf(text, "%s %s", result->existed ? "present" : "absent",
                     result->error   ? result->error->message
@@ -323,6 +342,7 @@ int main(void) {
         STORE_TEST(a_migration_backs_up_first_and_a_failed_one_changes_nothing),
         STORE_TEST(a_full_disk_drops_a_widening_keeps_a_narrowing_and_counts_refusals),
         STORE_TEST(unrecorded_refusals_take_no_room_from_later_hosts),
+        STORE_TEST(the_queue_gives_its_memory_back_after_a_flood),
         STORE_TEST(each_bundle_has_a_key_space_of_its_own),
         STORE_TEST(a_space_discarded_on_a_full_disk_is_emptied_once_there_is_room),
         STORE_TEST(entries_expire_and_a_space_has_a_limit),
