@@ -4,7 +4,8 @@
 #include "client/shapes.h"
 
 struct Changes {
-    GPtrArray *items; // of Change, each a block of the model
+    GPtrArray *items;      // of Change, each a block of the model
+    GHashTable *by_target; // the same, by target_of()
 };
 
 static const char *const commands[] = {
@@ -38,29 +39,46 @@ static void change_unref(void *change) {
 Changes *changes_new(void) {
     Changes *changes = g_new(Changes, 1);
     changes->items = g_ptr_array_new_with_free_func(change_unref);
+    changes->by_target = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return changes;
 }
 
 void changes_free(Changes *changes) {
+    g_hash_table_unref(changes->by_target);
     g_ptr_array_unref(changes->items);
     g_free(changes);
 }
 
-static gboolean is_replaced_by(const void *earlier, const void *later) {
-    const Change *left = earlier, *right = later;
-    if (left->key && right->key)
-        return g_str_equal(left->key, right->key);
-    return left->op != CHANGE_UNDO && g_str_equal(model_text(left), model_text(right));
+static char *encode(const Change *change) {
+    g_autoptr(json_t) json = model_encode(&change_shape, change);
+    return json_format(json);
+}
+
+// The same text for two changes of which only the later should count.
+static char *target_of(const Change *change) {
+    Change target = change->key ? (Change){CHANGE_PATCH_SET, .key = change->key} : *change;
+    target.duration = NULL;
+    return encode(&target);
+}
+
+const Change *changes_find(const Changes *changes, const Change *like, size_t *index) {
+    g_autofree char *target = target_of(like);
+    const Change *found = g_hash_table_lookup(changes->by_target, target);
+    guint place = 0;
+    if (found && index && g_ptr_array_find(changes->items, found, &place))
+        *index = place;
+    return found;
 }
 
 void changes_add(Changes *changes, const Change *change) {
-    g_autoptr(json_t) json = model_encode(&change_shape, change);
-    g_autofree char *text = json_format(json);
+    g_autofree char *text = encode(change);
     Change *copy = model_decode(&change_shape, text, NULL);
-    guint index = 0;
-    if (g_ptr_array_find_with_equal_func(changes->items, copy, is_replaced_by, &index))
-        changes_remove(changes, index);
+    size_t earlier = 0;
+    if (changes_find(changes, copy, &earlier))
+        changes_remove(changes, earlier);
     g_ptr_array_add(changes->items, copy);
+    if (copy->op != CHANGE_UNDO) // each undo goes one step further back
+        g_hash_table_insert(changes->by_target, target_of(copy), copy);
 }
 
 void changes_add_all(Changes *changes, const Changes *others) {
@@ -77,6 +95,8 @@ const Change *changes_get(const Changes *changes, size_t index) {
 }
 
 void changes_remove(Changes *changes, size_t index) {
+    g_autofree char *target = target_of(changes_get(changes, index));
+    g_hash_table_remove(changes->by_target, target);
     g_ptr_array_remove_index(changes->items, index);
 }
 

@@ -10,9 +10,13 @@ Changes *changes_new(void);
 void changes_free(Changes *changes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Changes, changes_free)
 
-// Both copy. A change that repeats an earlier one, or sets the same sandbox key, takes its place.
+// Both copy. A change takes the place of an earlier one that differs only in how long it lasts, or
+// that is about the same sandbox key.
 void changes_add(Changes *changes, const Change *change);
 void changes_add_all(Changes *changes, const Changes *others);
+
+// The change whose place `like` would take, or NULL. `index` may be NULL.
+const Change *changes_find(const Changes *changes, const Change *like, size_t *index);
 
 size_t changes_count(const Changes *changes);
 // Valid until the list is next altered.

@@ -1,5 +1,3 @@
-#include <string.h>
-
 #include "views/ops.h"
 
 void outcome_clear(Outcome *outcome) {
@@ -60,22 +58,9 @@ Outcome undo_latest(G_GNUC_UNUSED View *view, G_GNUC_UNUSED const void *item) {
     return outcome_apply(&(Change){CHANGE_UNDO});
 }
 
-static bool same_target(const Change *left, const Change *right) {
-    if (left->key && right->key)
-        return strcmp(left->key, right->key) == 0;
-    return left->op == right->op && g_strcmp0(left->bundle, right->bundle) == 0 &&
-           g_strcmp0(left->kind, right->kind) == 0 && g_strcmp0(left->value, right->value) == 0;
-}
-
 const Change *view_staged(const View *view, const Change *like, size_t *index) {
     const Changes *staged = view->host.staged ? view->host.staged(view->host.data) : NULL;
-    for (size_t i = 0; staged && i < changes_count(staged); i++)
-        if (same_target(changes_get(staged, i), like)) {
-            if (index)
-                *index = i;
-            return changes_get(staged, i);
-        }
-    return NULL;
+    return staged ? changes_find(staged, like, index) : NULL;
 }
 
 // The first time, or the next one up from what is staged already.
