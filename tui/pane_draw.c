@@ -5,6 +5,7 @@ enum {
     GUTTER = 2, // for the cursor's marker
     SIDE_BY_SIDE_WIDTH = 140,
     USUAL_WIDTH = 80,
+    NARROWEST_DETAILS = 70, // beside a list that wants more than the usual width
     MIN_LIST_HEIGHT = 7,
     LIST_HEIGHT_BEHIND_DETAILS = 2, // the header and the selected row
     SCROLL_MARGIN = 2,
@@ -86,7 +87,7 @@ static void draw_details(Pane *pane, Rect area, const char *key) {
 static void draw_side_by_side(Pane *pane, Rect area, const char *details_key) {
     // It only grows, so that the divider does not wander as rows come and go.
     pane->widest_rows = MAX(pane->widest_rows, view_natural_width(pane->view) + GUTTER + 1);
-    int most = MAX(area.width - USUAL_WIDTH - 1, USUAL_WIDTH);
+    int most = MAX(area.width - NARROWEST_DETAILS - 1, USUAL_WIDTH);
     Rect list = rect_take_left(&area, CLAMP(pane->widest_rows, USUAL_WIDTH, most));
     draw_vertical_rule(rect_take_left(&area, 1));
     view_resize(pane->view, text_area(list).width);

@@ -91,21 +91,44 @@ static bool narrow_column(Table *table, int excess) {
     return chosen >= 0;
 }
 
+// Closing a gutter hides nothing, so it is done where that alone makes everything fit. Titles stay
+// well apart, as some are several words.
+static bool close_gutters(Table *table, int excess) {
+    bool snug[TABLE_MAX_COLUMNS] = {0};
+    for (int i = 0, before = -1; i < table->count && excess > 0; i++) {
+        if (table->width[i] == 0)
+            continue;
+        if (before >= 0 && text_width(table->columns[before].title) < table->width[before] &&
+            table->columns[before].kind != CELL_NUMBER) {
+            snug[before] = true;
+            excess--;
+        }
+        before = i;
+    }
+    if (excess <= 0)
+        memcpy(table->snug, snug, sizeof snug);
+    return excess <= 0;
+}
+
 void table_fit(Table *table, int width) {
-    for (int i = 0; i < table->count; i++)
+    for (int i = 0; i < table->count; i++) {
         table->width[i] = wanted_width(table, i);
+        table->snug[i] = false;
+    }
     while (total_width(table, least_width) > width && leave_out_column(table))
         continue;
-    int excess;
-    while ((excess = total_width(table, fitted_width) - width) > 0 && narrow_column(table, excess))
-        continue;
+    int excess = total_width(table, fitted_width) - width;
+    if (close_gutters(table, excess))
+        return;
+    while (excess > 0 && narrow_column(table, excess))
+        excess = total_width(table, fitted_width) - width;
 }
 
 static int column_start(const Table *table, int index) {
     int start = 0;
     for (int i = 0; i < index; i++)
         if (table->width[i] > 0)
-            start += table->width[i] + GUTTER;
+            start += table->width[i] + GUTTER - table->snug[i];
     return start;
 }
 

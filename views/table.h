@@ -35,6 +35,7 @@ typedef struct {
     int count;
     int natural[TABLE_MAX_COLUMNS]; // the widest cell measured
     int width[TABLE_MAX_COLUMNS];   // once fitted; 0 where left out
+    bool snug[TABLE_MAX_COLUMNS];   // the gutter after it is one cell narrower
 } Table;
 
 // Measure the rows, fit, then lay each out.

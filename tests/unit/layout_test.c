@@ -97,6 +97,13 @@ static void a_table_clips_first_and_then_leaves_columns_out(G_GNUC_UNUSED void *
     assert_line(narrower, "legacy-feed     41");
 }
 
+static void a_table_closes_gutters_where_that_saves_clipping(G_GNUC_UNUSED void **state) {
+    g_autoptr(Line) snug = lay_out(24), snugger = lay_out(23), clipped = lay_out(22);
+    assert_line(snug, "legacy-feed quiet     41");
+    assert_line(snugger, "legacy-feed quiet    41");
+    assert_line(clipped, "legacy-…  quiet     41");
+}
+
 static void one_refusal_shows_beside_a_million(G_GNUC_UNUSED void **state) {
     g_autoptr(Line) line = line_new();
     add_sparkline(line, (Counts){(const int64_t[]){7, 7, 1, 0, 1000000}, 5}, 3);
@@ -133,6 +140,7 @@ int main(void) {
         cmocka_unit_test(one_refusal_shows_beside_a_million),
         cmocka_unit_test(large_counts_fit_four_cells),
         cmocka_unit_test(only_text_that_ages_asks_for_a_redraw),
+        cmocka_unit_test(a_table_closes_gutters_where_that_saves_clipping),
     };
     return cmocka_run_group_tests(tests, in_utf8, NULL);
 }
