@@ -129,10 +129,13 @@ static void paste(Dialog *dialog, const char *text) {
     } else if (!text || !g_utf8_validate(text, -1, NULL)) {
         dialog->complaint = "That paste is too long, or is not UTF-8.";
     } else {
-        size_t length = strlen(text);
-        while (length > 0 && strchr("\r\n", text[length - 1]))
-            length--;
-        g_string_append_len(dialog->typed, text, (gssize)length);
+        // Terminals paste each line feed as a carriage return.
+        g_autoptr(GString) lines = g_string_new(text);
+        g_string_replace(lines, "\r\n", "\n", 0);
+        g_strdelimit(lines->str, "\r", '\n');
+        while (lines->len > 0 && lines->str[lines->len - 1] == '\n')
+            g_string_truncate(lines, lines->len - 1);
+        g_string_append(dialog->typed, lines->str);
     }
 }
 
