@@ -29,12 +29,22 @@ static void select_row(Pane *pane, int index) {
     pane->in_details &= id != NULL;
 }
 
+// Looking under the cursor first is quick, and keeps apart two rows that a package gave one name.
+static int find_selected(Pane *pane) {
+    if (!pane->selected)
+        return -1;
+    g_autofree char *id =
+        pane->cursor < view_count(pane->view) ? view_row_id(pane->view, pane->cursor) : NULL;
+    return g_strcmp0(id, pane->selected) == 0 ? pane->cursor
+                                              : view_find(pane->view, pane->selected);
+}
+
 static int row_to_keep(Pane *pane) {
     if (view_is_following(pane->view))
         return view_count(pane->view) - 1;
     if (pane->rewinding)
         return 0;
-    int found = pane->selected ? view_find(pane->view, pane->selected) : -1;
+    int found = find_selected(pane);
     return found >= 0 ? found : pane->cursor;
 }
 
@@ -50,7 +60,7 @@ void pane_settle(Pane *pane) {
 int pane_selection(Pane *pane) {
     if (!pane->selected)
         pane_settle(pane);
-    return pane->selected ? view_find(pane->view, pane->selected) : -1;
+    return find_selected(pane);
 }
 
 static void move_cursor(Pane *pane, Motion motion) {
