@@ -35,26 +35,31 @@ static const char *const topic_names[] = {
     [TOPIC_PEERS] = "peers",
 };
 
-static char *locate_url(const char *address, Error **error) {
+static char *locate_url(const char *address) {
+    enum { HTTPS_PORT = 443 };
     g_autoptr(GUri) uri = g_uri_parse(address, G_URI_FLAGS_NONE, NULL);
     if (!uri || !g_str_equal(g_uri_get_scheme(uri), "https") || !g_uri_get_host(uri) ||
-        !*g_uri_get_host(uri) || g_uri_get_userinfo(uri)) {
-        error_set(error, ERROR_INPUT,
-                  "'%s' is not an engine's address: give https://HOST:PORT or a socket's path",
-                  address);
+        !*g_uri_get_host(uri) || g_uri_get_userinfo(uri))
         return NULL;
-    }
     g_autofree char *host = g_ascii_strdown(g_uri_get_host(uri), -1);
-    return g_uri_join(G_URI_FLAGS_NONE, "https", NULL, host, g_uri_get_port(uri), "", NULL, NULL);
+    int port = g_uri_get_port(uri) == HTTPS_PORT ? -1 : g_uri_get_port(uri);
+    return g_uri_join(G_URI_FLAGS_NONE, "https", NULL, host, port, "", NULL, NULL);
 }
 
-static char *locate(const char *address, Error **error) {
+char *client_locate(const char *address, Error **error) {
     if (!address)
         return paths_socket();
     if (g_str_has_prefix(address, "unix:"))
         return g_canonicalize_filename(address + strlen("unix:"), NULL);
-    return strstr(address, "://") ? locate_url(address, error)
-                                  : g_canonicalize_filename(address, NULL);
+    // Without a slash it is more likely HOST:PORT than a socket in the working folder.
+    if (strchr(address, '/') && !strstr(address, "://"))
+        return g_canonicalize_filename(address, NULL);
+    char *url = locate_url(address);
+    if (!url)
+        error_set(error, ERROR_INPUT,
+                  "'%s' is not an engine's address: give https://HOST:PORT or a socket's path",
+                  address);
+    return url;
 }
 
 // Dropping one task may cancel others, so it leaves the list first.
@@ -65,7 +70,7 @@ static void drop_task_at(Client *client, guint index) {
 }
 
 Client *client_new(ClientLoop *loop, const char *name, const char *address, Error **error) {
-    char *location = locate(address, error);
+    char *location = client_locate(address, error);
     if (!location)
         return NULL;
     Client *client = g_rc_box_new0(Client);

@@ -12,6 +12,9 @@ Client *client_new(ClientLoop *loop, const char *name, const char *address, Erro
 void client_free(Client *client);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Client, client_free)
 
+// The one spelling of such an address, as a new string: a URL, or a socket's absolute path.
+char *client_locate(const char *address, Error **error);
+
 ClientLoop *client_loop(const Client *client);
 const char *client_name(const Client *client);
 // NULL for the local engine.

@@ -25,11 +25,18 @@ GStrv binding_action_words(const Binding *binding) {
     return words;
 }
 
+static bool check_action(const char *const *words, Error **error) {
+    if (words[0] && control_named(words[0]) && !action_find(words, NULL))
+        return error_set(error, ERROR_INPUT, "'%s' is the console's own; write it without ':'",
+                         words[0]);
+    return action_find(words, error) != NULL;
+}
+
 static bool check_binding(const Binding *binding, Error **error) {
     const char *const *words = (const char *const *)binding->command;
     if (words[0][0] == ':') {
         g_auto(GStrv) action = binding_action_words(binding);
-        return action_find((const char *const *)action, error) != NULL;
+        return check_action((const char *const *)action, error);
     }
     const Control *control = control_named(words[0]);
     if (control && control->operand == OPERAND_VIEW && words[1] && !view_class_named(words[1]))

@@ -8,6 +8,7 @@
 #include "base/clock.h"
 #include "tui/bindings.h"
 #include "tui/dispatch.h"
+#include "tui/engines.h"
 #include "tui/entry.h"
 #include "tui/footer.h"
 #include "tui/header.h"
@@ -235,7 +236,7 @@ bool console_run(const ConsoleOptions *options, Error **error) {
         .options = options,
         .keymap = rc->keymap,
         .stale = true,
-        .engines = link_list_engines(options),
+        .engines = engines_list(rc, options->client),
         .stack = g_ptr_array_new(),
         .jobs = g_ptr_array_new(),
         .staged = changes_new(),

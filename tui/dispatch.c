@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "tui/actions/arguments.h"
 #include "tui/bindings.h"
 #include "tui/entry.h"
 #include "tui/jobs.h"
@@ -123,13 +124,10 @@ static void run_words(Console *console, const char *const *words) {
         run_action(console, words);
 }
 
-// No shell stands between the prompt and the command to do this.
 static void expand_homes(GStrv words) {
     for (char **word = words; *word; word++) {
-        if (g_str_has_prefix(*word, "~/")) {
-            g_autofree char *typed = *word;
-            *word = g_strconcat(g_get_home_dir(), typed + 1, NULL);
-        }
+        g_autofree char *typed = *word;
+        *word = expand_home(typed);
     }
 }
 

@@ -61,9 +61,7 @@ static short available(Colour colour) {
 }
 
 void draw_set_looks(const Look looks[PART_COUNT], bool colour) {
-    const char *no_color = g_getenv("NO_COLOR");
-    colour = colour && !(no_color && *no_color) && has_colors() && start_color() == OK &&
-             use_default_colors() == OK;
+    colour = colour && has_colors() && start_color() == OK && use_default_colors() == OK;
     for (int part = 0; part < PART_COUNT; part++) {
         const Look *look = &looks[part];
         short pair = (short)(part + 1);

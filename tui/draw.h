@@ -17,7 +17,7 @@ Rect rect_take_right(Rect *rect, int width);
 // Less `margin` cells on the left and on the right.
 Rect rect_inset(Rect rect, int margin);
 
-// Call it once the terminal is open. NO_COLOR overrides `colour`.
+// Call it once the terminal is open.
 void draw_set_looks(const Look looks[PART_COUNT], bool colour);
 
 // Starts a frame, and returns the whole screen.

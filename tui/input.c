@@ -9,6 +9,7 @@ enum {
     PASTE_PATIENCE_MS = 3000,
     MAX_SEQUENCE = 32,
     PASTE_START = 200,
+    CONSOLE_KEY_LENGTH = 4,
     LEGACY_MOUSE_LENGTH = 6,
     LEGACY_MOUSE_BIAS = 32,
 };
@@ -107,6 +108,13 @@ static Outcome decode_paste(InputDecoder *decoder, InputEvent *event) {
     return INCOMPLETE;
 }
 
+Key input_key_as_read(Key key) {
+    Key alt = key & KEYCODE_ALT;
+    if (key == (alt | '\n'))
+        return alt | KEYCODE_ENTER;
+    return key == (alt | '\b') ? alt | KEYCODE_BACKSPACE : key;
+}
+
 // Decodes the character that starts `offset` bytes in, with `modifier` added.
 static Outcome decode_character(InputDecoder *decoder, size_t offset, Key modifier,
                                 InputEvent *event) {
@@ -120,11 +128,7 @@ static Outcome decode_character(InputDecoder *decoder, size_t offset, Key modifi
         return SKIPPED;
     }
     decoder->position += offset + (size_t)g_unichar_to_utf8(character, NULL);
-    if (character == '\n')
-        character = KEYCODE_ENTER;
-    if (character == '\b')
-        character = KEYCODE_BACKSPACE;
-    return key_event(event, character | modifier);
+    return key_event(event, input_key_as_read(character | modifier));
 }
 
 // Reads up to three numbers separated by ';'.
@@ -168,11 +172,23 @@ static Outcome decode_legacy_mouse(InputDecoder *decoder, InputEvent *event) {
                        report[2] - LEGACY_MOUSE_BIAS);
 }
 
+// The Linux console sends F1 to F5 as "ESC [ [" and a letter from A.
+static Outcome decode_console_key(InputDecoder *decoder, InputEvent *event) {
+    if (unread_length(decoder) < CONSOLE_KEY_LENGTH)
+        return INCOMPLETE;
+    char letter = unread(decoder)[CONSOLE_KEY_LENGTH - 1];
+    decoder->position += CONSOLE_KEY_LENGTH;
+    return letter >= 'A' && letter <= 'E' ? key_event(event, KEYCODE_F1 + (Key)(letter - 'A'))
+                                          : SKIPPED;
+}
+
 // "ESC [" or "ESC O", then parameter bytes, then one final byte.
 static Outcome decode_sequence(InputDecoder *decoder, InputEvent *event) {
     const char *start = unread(decoder);
     if (start[1] == '[' && start[2] == 'M')
         return decode_legacy_mouse(decoder, event);
+    if (start[1] == '[' && start[2] == '[')
+        return decode_console_key(decoder, event);
     size_t end = 2;
     while (end < MAX_SEQUENCE && start[end] >= ' ' && start[end] < '@')
         end++;

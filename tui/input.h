@@ -29,6 +29,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(InputDecoder, input_free)
 
 void input_feed(InputDecoder *decoder, const char *bytes, size_t length);
 
+// Ctrl-J is read as Enter and Ctrl-H as Backspace, since some terminals send those for them.
+Key input_key_as_read(Key key);
+
 // Takes the next complete event. Sequences that mean nothing to the console are skipped.
 bool input_next(InputDecoder *decoder, InputEvent *event);
 

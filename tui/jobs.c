@@ -12,7 +12,7 @@ struct Job {
     Changes *changes; // what it would apply, kept in case it cannot; may be NULL
     bool was_staged, put_off;
     bool leads_to_dialog;
-    char *progress; // may be NULL
+    char *progress;
 };
 
 static void job_free(Job *job) {
@@ -67,6 +67,9 @@ void jobs_apply(Console *console, const Changes *changes) {
 
 void jobs_abandon(Console *console) {
     g_clear_pointer(&console->dialog, dialog_free);
+    if (jobs_progress(console))
+        console_notice(console, STYLE_WARNING, "Switching gave up on this: %s",
+                       jobs_progress(console));
     action_abandon_all(&console->frontend);
     while (console->jobs->len > 0)
         job_free(g_ptr_array_steal_index_fast(console->jobs, 0));
@@ -113,7 +116,7 @@ const char *jobs_progress(const Console *console) {
 
 // A result takes the screen only if the operator has done nothing else since asking for it.
 static bool may_interrupt(const Console *console, const Job *job) {
-    return job && job == console->awaited && !console->dialog && console->entry == ENTRY_NONE;
+    return job == console->awaited && !console->dialog && console->entry == ENTRY_NONE;
 }
 
 static void show_view(Frontend *frontend, Invocation *invocation, const ViewClass *view,
@@ -124,11 +127,12 @@ static void show_view(Frontend *frontend, Invocation *invocation, const ViewClas
     invocation_finish(invocation, NULL);
 }
 
-static void show_page(Frontend *frontend, const char *title, const Page *page) {
+static void show_page(Frontend *frontend, Invocation *invocation, const char *title,
+                      const Page *page) {
     Console *console = (Console *)frontend;
     result_keep(console, title, page);
     console->stale = true;
-    if (may_interrupt(console, console->awaited) && !jobs_expect_dialog(console)) {
+    if (may_interrupt(console, invocation_tag(invocation))) {
         result_show(console);
     } else {
         console_notice(console, STYLE_PLAIN, "%s has finished.", title);
@@ -140,9 +144,9 @@ static void say(Frontend *frontend, const char *text) {
     console_notice((Console *)frontend, STYLE_STRONG, "%s", text);
 }
 
-static void progress(Frontend *frontend, const char *text) {
+static void progress(Frontend *frontend, Invocation *invocation, const char *text) {
     Console *console = (Console *)frontend;
-    Job *job = g_ptr_array_index(console->jobs, console->jobs->len - 1);
+    Job *job = invocation_tag(invocation);
     g_free(job->progress);
     job->progress = g_strdup(text);
     console->stale = true;

@@ -8,7 +8,7 @@ extern const FrontendOps jobs_frontend_ops;
 void jobs_run(Console *console, const char *const *words);
 // Previews a copy of the changes, asks, and applies.
 void jobs_apply(Console *console, const Changes *changes);
-// Forgets every job, and closes the dialog.
+// Forgets every job, saying so if there was one, and closes the dialog.
 void jobs_abandon(Console *console);
 
 void jobs_stage(Console *console, const Changes *changes);

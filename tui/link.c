@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "client/heads.h"
+#include "tui/engines.h"
 #include "tui/jobs.h"
 #include "tui/navigate.h"
 
@@ -66,9 +67,9 @@ static void notice_arrived(void *data, Topic topic, bool ours) {
 }
 
 void link_attach(Console *console, Client *client) {
-    const NamedEngine *named = rc_engine(console->options->rc, client_name(client));
     console->frontend.client = client;
-    console->frontend.read_only = console->options->read_only || (named && named->read_only);
+    console->frontend.read_only =
+        console->options->read_only || engine_is_read_only(console->options->rc, client);
     console->completer = completer_new(client);
     navigate_to_tab(console, console->tab);
     fetch_summary(console);
@@ -119,36 +120,11 @@ void link_switch_project(Console *console, const char *project) {
     link_attach(console, console->frontend.client);
 }
 
-static const Pair *find_engine(const GArray *engines, const char *name) {
-    for (guint i = 0; i < engines->len; i++)
-        if (g_ascii_strcasecmp(g_array_index(engines, Pair, i).name, name) == 0)
-            return &g_array_index(engines, Pair, i);
-    return NULL;
-}
-
-static void list_engine(GArray *engines, const char *name, const char *address) {
-    if (!find_engine(engines, name))
-        g_array_append_vals(engines, &(Pair){name, address}, 1);
-}
-
-GArray *link_list_engines(const ConsoleOptions *options) {
-    GArray *engines = g_array_new(FALSE, FALSE, sizeof(Pair));
-    list_engine(engines, client_name(options->client), client_address(options->client));
-    for (guint i = 0; i < options->rc->engines->len; i++) {
-        const NamedEngine *named = g_ptr_array_index(options->rc->engines, i);
-        list_engine(engines, named->name, named->url);
-    }
-    list_engine(engines, "local", NULL);
-    return engines;
-}
-
 static Client *client_for(const Console *console, const char *name, Error **error) {
     Client *first = console->options->client;
-    const Pair *engine = find_engine(console->engines, name);
-    if (!engine) {
-        error_set(error, ERROR_NOT_FOUND, "cordonrc names no engine '%s'", name);
+    const Pair *engine = engines_find(console->engines, name, error);
+    if (!engine)
         return NULL;
-    }
     if (strcmp(engine->name, client_name(first)) == 0)
         return first;
     return client_new(client_loop(first), engine->name, engine->value, error);

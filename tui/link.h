@@ -3,9 +3,6 @@
 
 #include "tui/state.h"
 
-// The console's first engine, those that cordonrc names, and the local one. It borrows their text.
-GArray *link_list_engines(const ConsoleOptions *options);
-
 // Takes over `client`, unless it is the one that the console was started with.
 void link_attach(Console *console, Client *client);
 void link_detach(Console *console);

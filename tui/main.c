@@ -2,14 +2,12 @@
 #include <locale.h>
 #include <unistd.h>
 
-#include "base/text.h"
 #include "client/local.h"
 #include "tui/actions/arguments.h"
 #include "tui/actions/output.h"
 #include "tui/console.h"
+#include "tui/engines.h"
 #include "tui/shell/shell.h"
-
-#define LOCAL_ENGINE "local"
 
 // The flag, else the environment, else cordonrc.
 static const char *choose(const Arguments *arguments, const char *option, const char *variable,
@@ -19,39 +17,6 @@ static const char *choose(const Arguments *arguments, const char *option, const 
     if (flag)
         return flag;
     return inherited && *inherited ? inherited : configured;
-}
-
-static void explain_unknown_engine(const Rc *rc, const char *name, Error **error) {
-    g_autofree const char **names = g_new0(const char *, rc->engines->len + 2);
-    names[0] = LOCAL_ENGINE;
-    for (guint i = 0; i < rc->engines->len; i++)
-        names[i + 1] = ((const NamedEngine *)rc->engines->pdata[i])->name;
-    g_autofree char *hint = text_hint(name, names);
-    error_set(error, ERROR_INPUT, "cordonrc names no engine '%s'%s", name,
-              *hint ? hint : "; a URL starts with https://");
-}
-
-// Also by its URL, so that an engine that cordonrc makes read-only stays so.
-static const NamedEngine *find_named(const Rc *rc, const char *name) {
-    const NamedEngine *found = rc_engine(rc, name);
-    for (guint i = 0; !found && i < rc->engines->len; i++) {
-        const NamedEngine *engine = rc->engines->pdata[i];
-        if (engine->url && g_ascii_strcasecmp(engine->url, name) == 0)
-            found = engine;
-    }
-    return found;
-}
-
-static Client *open_client(ClientLoop *loop, const Rc *rc, const char *name, Error **error) {
-    const NamedEngine *named = find_named(rc, name);
-    if (named)
-        return client_new(loop, named->name, named->url, error);
-    if (g_str_equal(name, LOCAL_ENGINE))
-        return client_new(loop, name, NULL, error);
-    if (strchr(name, '/'))
-        return client_new(loop, name, name, error);
-    explain_unknown_engine(rc, name, error);
-    return NULL;
 }
 
 // For faults in cordonrc, which come one to a line.
@@ -91,9 +56,8 @@ static bool ensure_engine(Client *client, Error **error) {
 
 static int run_front_end(Client *client, const Rc *rc, const Arguments *arguments,
                          const char *const *words) {
-    const NamedEngine *named = rc_engine(rc, client_name(client));
     bool read_only = rc->read_only || arguments_option(arguments, "read-only");
-    ShellOptions shell = {client, rc, read_only || (named && named->read_only),
+    ShellOptions shell = {client, rc, read_only || engine_is_read_only(rc, client),
                           arguments_option(arguments, "json")};
     if (arguments->action)
         return shell_run(&shell, words);
@@ -118,7 +82,7 @@ static int run(const char *const *words) {
     const char *project = choose(arguments, "project", "CORDON_PROJECT", rc->project);
     g_autoptr(ClientLoop) loop = client_loop_new(&error);
     g_autoptr(Client) client =
-        loop ? open_client(loop, rc, engine ? engine : LOCAL_ENGINE, &error) : NULL;
+        loop ? engines_open(loop, rc, engine ? engine : LOCAL_ENGINE, &error) : NULL;
     if (!client || (needs_engine(arguments) && !ensure_engine(client, &error)))
         return shell_report(error);
     if (project)

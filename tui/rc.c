@@ -9,6 +9,8 @@
 #include "base/file.h"
 #include "base/paths.h"
 #include "base/text.h"
+#include "tui/actions/arguments.h"
+#include "tui/input.h"
 
 EMBED_FILE(default_cordonrc, "share/cordonrc");
 
@@ -77,6 +79,10 @@ static bool read_bind(const Statement *statement, Error **error) {
                          "unknown key '%s'; write one character, or a name such as Enter, PgDn, "
                          "F5, Ctrl-D or Alt-x",
                          words[1]);
+    if (input_key_as_read(binding.key) != binding.key) {
+        g_autofree char *other = key_name(input_key_as_read(binding.key));
+        return error_set(error, ERROR_INPUT, "a terminal sends '%s' as %s", words[1], other);
+    }
     keymap_bind(statement->rc->keymap, &binding);
     return true;
 }
@@ -93,8 +99,12 @@ static bool read_engine(const Statement *statement, Error **error) {
         return error_set(error, ERROR_INPUT, "engine '%s' is named twice", words[0]);
     if (words[2] && choose(words[2], OPTIONS, "option", error) < 0)
         return false;
+    g_autofree char *typed = expand_home(words[1]);
+    char *address = client_locate(typed, error);
+    if (!address)
+        return false;
     NamedEngine *engine = g_new(NamedEngine, 1);
-    *engine = (NamedEngine){g_strdup(words[0]), g_strdup(words[1]), .read_only = words[2] != NULL};
+    *engine = (NamedEngine){g_strdup(words[0]), address, .read_only = words[2] != NULL};
     g_ptr_array_add(statement->rc->engines, engine);
     return true;
 }
@@ -155,7 +165,7 @@ static bool read_text(Rc *rc, const char *text, const char *file_name, Error **e
 static void engine_free(void *data) {
     NamedEngine *engine = data;
     g_free(engine->name);
-    g_free(engine->url);
+    g_free(engine->address);
     g_free(engine);
 }
 
@@ -166,6 +176,8 @@ Rc *rc_parse(const char *text, const char *file_name, Error **error) {
     if (!read_text(rc, default_cordonrc, "built-in cordonrc", error) ||
         !read_text(rc, text, file_name, error))
         return NULL;
+    const char *no_color = g_getenv("NO_COLOR");
+    rc->colour &= !(no_color && *no_color);
     return g_steal_pointer(&rc);
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     char *name;
-    char *url;
+    char *address; // as client_locate() spells it
     bool read_only;
 } NamedEngine;
 
@@ -17,7 +17,7 @@ typedef struct {
     bool read_only;
 
     bool mouse;
-    bool colour;
+    bool colour;        // NO_COLOR turns it off too
     GPtrArray *engines; // of NamedEngine
     Keymap *keymap;
     Look looks[PART_COUNT];

@@ -18,14 +18,17 @@ void result_keep(Console *console, const char *title, const Page *page) {
     console->result = copy_page(page, page->width);
 }
 
-static Page *render(void *data, int width) {
-    return copy_page(((const Console *)data)->result, width);
+static Page *render(void *page, int width) {
+    return copy_page(page, width);
 }
 
+// The dialog has its own copy, since another command may finish while it is open.
 void result_show(Console *console) {
     if (console->result)
         console_show(console, console->result_title,
-                     (DialogOptions){.render = render, .data = console});
+                     (DialogOptions){.render = render,
+                                     .data = copy_page(console->result, console->result->width),
+                                     .destroy = (GDestroyNotify)page_free});
     else
         console_notice(console, STYLE_PLAIN, "No command has left any output yet.");
 }

@@ -84,7 +84,7 @@ static void cells(View *view, const void *item, Cells *row) {
         add_name(row->cell[HOST], STYLE_PLAIN, group->host,
                  group->other_hosts ? "(other hosts)" : "(no host)");
     if (by == GROUP_BY_CODE)
-        line_add(row->cell[REASON], STYLE_PLAIN, refusal_reason(group->code));
+        line_add(row->cell[REASON], STYLE_PLAIN, refusal_code_reason(group->code));
     add_sparkline(row->cell[TREND], group->spark, SPARK_WIDTH);
     add_time(row->cell[FIRST], STYLE_DIM, group->first);
     add_age(row->cell[LAST], STYLE_PLAIN, group->last);
@@ -120,6 +120,12 @@ static void status(View *view, Line *line) {
     line_addf(line, STYLE_ACCENT, " by %s", grouping_of(view)->name);
     if (view->items->len >= MOST_GROUPS)
         line_addf(line, STYLE_DIM, ", the top %d", MOST_GROUPS);
+}
+
+static void footer(View *view, Page *page) {
+    if (view->items->len >= MOST_GROUPS)
+        page_addf(page, STYLE_DIM, "These are the %d largest groups; --filter narrows them.",
+                  MOST_GROUPS);
 }
 
 static Outcome regroup(View *view, G_GNUC_UNUSED const void *item) {
@@ -191,6 +197,7 @@ static const ViewOps ops = {
     .cells = cells,
     .detail = detail,
     .banner = banner,
+    .footer = footer,
     .empty = empty,
     .status = status,
 };

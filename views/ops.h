@@ -87,12 +87,11 @@ bool view_has_data(const View *view);
 // Tells the front end.
 void view_changed(View *view);
 
-// NULL in the shell, and before the first has come.
+// NULL before the first has come, and in the shell unless the class needs it.
 const Summary *view_summary(const View *view);
 // True for an attached Zebflow project, where cordon only looks on.
 bool view_shows_zebflow(const View *view);
-// The staged change with the same op and target as `like`, or NULL. A sandbox key's set and unset
-// count as one op. `index` may be NULL.
+// changes_find() among the staged changes.
 const Change *view_staged(const View *view, const Change *like, size_t *index);
 
 Outcome outcome_notice(const char *format, ...) G_GNUC_PRINTF(1, 2);

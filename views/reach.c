@@ -186,10 +186,14 @@ static void detail(View *view, const void *item, Page *page) {
     }
 }
 
-static void banner(View *view, Page *page, G_GNUC_UNUSED int max_lines) {
+static void write_heading(View *view, Page *page) {
     const Bundle *bundle = bundle_of(view);
     page_title(page, package_title(bundle->name, bundle->version, bundle->digest));
     bundle_write_state(bundle, page);
+}
+
+static void banner(View *view, Page *page, G_GNUC_UNUSED int max_lines) {
+    write_heading(view, page);
 }
 
 static void status(View *view, Line *line) {
@@ -276,7 +280,8 @@ static Outcome grant(View *view, G_GNUC_UNUSED const void *item) {
 }
 
 static Outcome suspend(View *view, G_GNUC_UNUSED const void *item) {
-    return bundle_of(view) ? bundle_toggle_suspension(bundle_of(view)) : (Outcome){0};
+    return bundle_of(view) ? bundle_toggle_suspension(bundle_of(view))
+                           : outcome_notice("There is no bundle here to suspend.");
 }
 
 static const Verb verbs[] = {
@@ -309,6 +314,7 @@ static const ViewOps ops = {
     .cells = cells,
     .detail = detail,
     .banner = banner,
+    .footer = write_heading,
     .empty = empty,
     .status = status,
 };
@@ -318,5 +324,6 @@ const ViewClass bundle_view = {"bundle",
                                "What can this bundle reach, and who allowed it?",
                                VIEW_LIST,
                                .needs_subject = true,
+                               .needs_summary = true,
                                .verbs = verbs,
                                .ops = &ops};

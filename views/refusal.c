@@ -4,13 +4,15 @@
 
 #include "views/render.h"
 
+#define HOST_LIST_CODE "FW_EGRESS_UNDECLARED_HOST"
+
 typedef struct {
     const char *code, *word, *phrase;
 } Wording;
 
-static Wording wording_of(const char *code) {
+static Wording wording_of_code(const char *code) {
     static const Wording wordings[] = {
-        {"FW_EGRESS_UNDECLARED_HOST", "undeclared", "undeclared host"},
+        {HOST_LIST_CODE, "undeclared", "undeclared or denied host"},
         {"FW_EGRESS_UNCHECKED_NODE", "unchecked", "unchecked node"},
         {"FW_EGRESS_DENIED", "private", "private address"},
         {"FW_EGRESS_CREDENTIAL_HOST", "credential", "not the credential's host"},
@@ -30,12 +32,25 @@ static Wording wording_of(const char *code) {
     return (Wording){code, code, code};
 }
 
-const char *refusal_word(const char *code) {
-    return wording_of(code).word;
+// Zebflow has no code for an operator's denial, so the engine marks one by its subject.
+static Wording wording_of(const Refusal *refusal) {
+    if (strcmp(refusal->code, HOST_LIST_CODE) != 0)
+        return wording_of_code(refusal->code);
+    return strcmp(refusal->subject, "denial") == 0
+               ? (Wording){refusal->code, "denied", "host denied by an operator"}
+               : (Wording){refusal->code, "undeclared", "undeclared host"};
 }
 
-const char *refusal_reason(const char *code) {
-    return wording_of(code).phrase;
+const char *refusal_word(const Refusal *refusal) {
+    return wording_of(refusal).word;
+}
+
+const char *refusal_reason(const Refusal *refusal) {
+    return wording_of(refusal).phrase;
+}
+
+const char *refusal_code_reason(const char *code) {
+    return wording_of_code(code).phrase;
 }
 
 void add_refused_caller(Line *line, const Refusal *refusal) {
@@ -61,7 +76,7 @@ Line *refusal_line(const Refusal *refusal) {
     add_refused_caller(line, refusal);
     line_addf(line, STYLE_PLAIN, "  %s  ", or_else(refusal->node, "-"));
     add_refused_target(line, refusal);
-    line_addf(line, STYLE_DANGER, "  %s", refusal_word(refusal->code));
+    line_addf(line, STYLE_DANGER, "  %s", refusal_word(refusal));
     line_addf(line, STYLE_DIM, "  %s", refusal->message);
     if (refusal->reported)
         line_add(line, STYLE_WARNING, "  (reported, not verified)");
@@ -69,7 +84,7 @@ Line *refusal_line(const Refusal *refusal) {
 }
 
 static Line *check_line(const Refusal *refusal) {
-    Line *line = line_of(STYLE_PLAIN, or_else(refusal->check, refusal_reason(refusal->code)));
+    Line *line = line_of(STYLE_PLAIN, or_else(refusal->check, refusal_reason(refusal)));
     if (refusal->refused_by.count > 0) {
         line_add(line, STYLE_PLAIN, " (");
         add_list(line, STYLE_STRONG, refusal->refused_by);

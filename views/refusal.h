@@ -3,9 +3,11 @@
 
 #include "views/ops.h"
 
-// A code as the one word that `code:` filters by, and as a phrase.
-const char *refusal_word(const char *code);
-const char *refusal_reason(const char *code);
+// Why it was refused, as one word and as a phrase.
+const char *refusal_word(const Refusal *refusal);
+const char *refusal_reason(const Refusal *refusal);
+// A phrase that is true of every refusal with this code.
+const char *refusal_code_reason(const char *code);
 // Who asked: the bundle, or the project's own code.
 void add_refused_caller(Line *line, const Refusal *refusal);
 // What was asked for: the host, or else the path, capability or limit.

@@ -26,7 +26,7 @@ static void cells(G_GNUC_UNUSED View *view, const void *item, Cells *row) {
     add_refused_caller(row->cell[BUNDLE], refusal);
     line_add(row->cell[NODE], STYLE_PLAIN, refusal->node);
     add_refused_target(row->cell[HOST], refusal);
-    line_add(row->cell[REASON], STYLE_DANGER, refusal_word(refusal->code));
+    line_add(row->cell[REASON], STYLE_DANGER, refusal_word(refusal));
     if (refusal->reported)
         line_add(row->cell[REFUSED_BY], STYLE_WARNING, "(reported) ");
     add_list(row->cell[REFUSED_BY], STYLE_PLAIN, refusal->refused_by);
@@ -39,7 +39,7 @@ static void detail(G_GNUC_UNUSED View *view, const void *item, Page *page) {
     if (*refusal->host)
         line_addf(title, STYLE_PLAIN, " %s %s", glyphs()->arrow, refusal->host);
     add_separator(title);
-    line_add(title, STYLE_DANGER, refusal_reason(refusal->code));
+    line_add(title, STYLE_DANGER, refusal_reason(refusal));
     page_title(page, title);
     refusal_explain(refusal, page);
 }
@@ -130,5 +130,10 @@ static const ViewOps ops = {
     .status = status,
 };
 
-const ViewClass refusals_view = {"refusals", "Refusals",     "What has been tried, and stopped?",
-                                 VIEW_FEED,  .verbs = verbs, .ops = &ops};
+const ViewClass refusals_view = {"refusals",
+                                 "Refusals",
+                                 "What has been tried, and stopped?",
+                                 VIEW_FEED,
+                                 .needs_summary = true,
+                                 .verbs = verbs,
+                                 .ops = &ops};

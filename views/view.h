@@ -61,7 +61,8 @@ struct ViewClass {
     const char *help;  // the question that it answers
     ViewShape shape;
     bool needs_subject;
-    const Verb *verbs; // ends with a NULL name
+    bool needs_summary; // what it prints depends on it, so the shell too must supply one
+    const Verb *verbs;  // ends with a NULL name
     const ViewOps *ops;
 };
 

@@ -136,6 +136,8 @@ static void an_export_is_private_and_replaces_nothing_unasked(void **state) {
     g_autofree char *path = write_file(scratch_folder(), "out.CSV", "precious");
     assert_exit(cordon(engine, "export %s", path), 2);
     assert_exit(cordon(engine, "export %s --force --filter since:soon", path), 2);
+    assert_exit(cordon(engine, "export %s --force --dry-run", path), 2);
+    assert_exit(cordon(engine, "ledger head %s --force --dry-run", path), 2);
     g_autofree char *kept = read_back(path);
     assert_string_equal(kept, "precious");
 
@@ -240,6 +242,48 @@ static void a_large_input_arrives_whole_and_an_oversized_one_is_named(void **sta
     assert_contains(refused->err, "larger than the limit of 32 MiB");
 }
 
+static void a_document_nested_too_deeply_is_named(void **state) {
+    enum { DEEPEST_THAT_PARSES = 2048 };
+    g_autofree char *opening = g_strnfill(DEEPEST_THAT_PARSES, '[');
+    g_autofree char *closing = g_strnfill(DEEPEST_THAT_PARSES, ']');
+    g_autofree char *document = g_strconcat(opening, closing, NULL);
+    const Process *refused = cordon_fed(*state, document, "patch import - --dry-run");
+    assert_exit(refused, 2);
+    assert_contains(refused->err, "standard input: nested more than");
+}
+
+static void one_bundle_is_printed_with_its_digest_and_what_stops_it(void **state) {
+    TestEngine *engine = *state;
+    bundle_install(engine, &(BundleSketch){"crm", .hosts = "a.test", .nodes = NODE_FETCH});
+    assert_exit(cordon(engine, "suspend crm --yes"), 0);
+    const Process *printed = cordon(engine, "bundle crm");
+    assert_contains(printed->out, "sha256:");
+    assert_contains(printed->out, "Suspended");
+}
+
+static void a_denied_host_is_not_called_undeclared(void **state) {
+    TestEngine *engine = *state;
+    bundle_install(engine, &(BundleSketch){"crm", .hosts = "a.test", .nodes = NODE_FETCH});
+    assert_exit(cordon(engine, "deny crm host a.test --yes"), 0);
+    assert_exit(cordon(engine, FETCH("crm", "https://a.test/")), 3);
+    assert_contains(cordon(engine, "refusals")->out, "a.test  denied");
+    assert_exit(cordon(engine, FETCH("crm", "https://b.test/")), 3);
+    assert_contains(cordon(engine, "refusals")->out, "b.test  undeclared");
+    assert_json(cordon(engine, "refusals --json --filter 'code:undeclared denial'")->json,
+                "{`host`:`a.test`}");
+    assert_contains(cordon(engine, "refusals --group code")->out, "undeclared or denied host");
+}
+
+static void printed_groups_say_when_some_are_left_out(void **state) {
+    TestEngine *engine = *state;
+    refuse_three_hosts(engine);
+    assert_lacks(cordon(engine, "refusals --group host")->out, "largest");
+    for (int i = 0; i < 200; i++)
+        api_post(engine, "/v1/run", "{`kind`:`x.crm.job.run`,`config`:{`url`:`https://%d.test`}}",
+                 i);
+    assert_contains(cordon(engine, "refusals --group host")->out, "the 200 largest");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FRESH(a_bundle_is_reviewed_installed_listed_and_removed),
@@ -256,6 +300,10 @@ int main(void) {
         FRESH(the_kept_head_shows_that_a_restore_lost_records),
         FRESH(an_exported_ledger_verifies_without_an_engine),
         FRESH(a_large_input_arrives_whole_and_an_oversized_one_is_named),
+        FRESH(a_document_nested_too_deeply_is_named),
+        FRESH(one_bundle_is_printed_with_its_digest_and_what_stops_it),
+        FRESH(a_denied_host_is_not_called_undeclared),
+        FRESH(printed_groups_say_when_some_are_left_out),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,6 +1,7 @@
 // The shell's manners: usage, help, exit statuses, starting the engine, pipes and completion.
 #include "base/file.h"
 #include "tests/support/bundle.h"
+#include "tests/support/program.h"
 
 static void mistakes_are_named_before_any_engine_starts(void **state G_GNUC_UNUSED) {
     static const char *const cases[][2] = {
@@ -16,6 +17,7 @@ static void mistakes_are_named_before_any_engine_starts(void **state G_GNUC_UNUS
         {"schedule add x.a.b.c", "--every is missing"},
         {"bundles --engine locl", "did you mean 'local'?"},
         {"bundles --engine http://127.0.0.1:1", "https://HOST:PORT"},
+        {"patch --yes", "'patch' needs one of: show, set"},
         {"remove 'a\xff'", "'a\\xff' is not valid UTF-8"},
         {"'\033[2J'", "unknown command '\\x1b[2J'"},
     };
@@ -110,6 +112,7 @@ static void an_engine_named_read_only_is_so_by_its_address_too(void **state) {
     assert_exit(cordon(console, "--engine live bundles"), 0);
     assert_exit(cordon(console, "--engine live project add a --yes"), 3);
     assert_exit(cordon(console, "--engine %s project add a --yes", engine->socket), 3);
+    assert_exit(cordon(console, "--engine unix:%s project add a --yes", engine->socket), 3);
 }
 
 static void a_flag_beats_the_environment_which_beats_cordonrc(void **state G_GNUC_UNUSED) {
@@ -132,11 +135,14 @@ static void without_a_terminal_the_console_is_four_views_of_text(void **state) {
 static void completion_knows_commands_options_and_the_engines_names(void **state) {
     TestEngine *engine = *state;
     bundle_install(engine, &(BundleSketch){"crm", .hosts = "api.crm.test", .nodes = NODE_FETCH});
+    box_install(engine, "");
     static const char *const cases[][2] = {
         {"wi", "withhold\n"},
         {"--json patch un", "undo\nunset\n"},
         {"install x --a", "--any-host\n"},
-        {"suspend ''", "crm\n"},
+        {"suspend ''", "box\ncrm\n"},
+        {"run x.", "x.crm.job.run\n"},
+        {"exec ''", "box\n"},
         {"grant crm p", "path\nprivate\n"},
         {"deny crm host ''", "api.crm.test\n"},
         {"patch set allowN", "allowNet\nallowNetHosts\n"},

@@ -1,6 +1,7 @@
 // The shell's questions, on a terminal.
 #include <sys/wait.h>
 
+#include "tests/support/remote.h"
 #include "tests/support/scene.h"
 
 static Screen *start(const TestEngine *engine, const char *arguments) {
@@ -73,6 +74,29 @@ static void an_interrupted_question_restores_the_terminal(void **state) {
     assert_true(screen_is_restored(screen));
 }
 
+static void a_secret_that_the_terminal_would_cut_short_is_refused(void **state) {
+    g_autofree char *long_line = g_strnfill(5000, 'k');
+    long_line[4999] = '\r';
+    const char *const pastes[] = {"BEGIN KEY\rkey\rEND KEY\r", "first\rsecond", long_line};
+    for (size_t i = 0; i < G_N_ELEMENTS(pastes); i++)
+        assert_int_equal(answer(*state, SET_CREDENTIAL, "Value of token", pastes[i]), 2);
+}
+
+static void a_yes_typed_while_waiting_does_not_vouch_for_a_pairing(void **state) {
+    const RemoteEngine *remote = *state;
+    g_autoptr(TestEngine) laptop = test_engine_new();
+    g_autofree char *command = g_strconcat("pair ", remote->url, NULL);
+    g_autoptr(Screen) screen = start(laptop, command);
+    screen_wait_for(screen, "approves it there");
+    screen_type(screen, "yes\r");
+    screen_wait_for_pattern(screen, "^yes$");
+    const char *code = json_text(json_at(api_get(remote->engine, "/v1/peers")->json, "0.code"));
+    assert_exit(cordon(remote->engine, "peer approve %s viewer --yes", code), 0);
+    screen_wait_for(screen, "[y/N]");
+    screen_type(screen, "n\r");
+    assert_int_equal(WEXITSTATUS(screen_wait_for_exit(screen)), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(widening_needs_its_word_and_narrowing_a_yes),
@@ -80,6 +104,9 @@ int main(void) {
         cmocka_unit_test(a_change_made_during_the_question_makes_it_stale),
         cmocka_unit_test(a_secret_is_not_echoed),
         cmocka_unit_test(an_interrupted_question_restores_the_terminal),
+        cmocka_unit_test(a_secret_that_the_terminal_would_cut_short_is_refused),
+        cmocka_unit_test_setup_teardown(a_yes_typed_while_waiting_does_not_vouch_for_a_pairing,
+                                        remote_engine_setup, remote_engine_teardown),
     };
     return cmocka_run_group_tests(tests, test_engine_setup, test_engine_teardown);
 }

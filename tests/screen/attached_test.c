@@ -95,12 +95,20 @@ static void a_patch_is_drafted_previewed_and_exported(void **state) {
     assert_json(patch, "{`dangerZone`:{`allowNet`:true}}");
 }
 
+static void the_shell_does_not_call_its_capabilities_enforced(void **state) {
+    const Process *printed = cordon(*state, "bundle crm --project acme/shop");
+    assert_contains(printed->out, "disclosed");
+    assert_contains(printed->out, "use not observed");
+    assert_lacks(printed->out, "enforced");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(its_capabilities_are_only_disclosed_and_its_refusals_only_reported),
         cmocka_unit_test(an_empty_feed_there_means_not_observed),
         cmocka_unit_test(a_change_is_refused_with_what_to_do_in_zebflow),
         cmocka_unit_test(a_patch_is_drafted_previewed_and_exported),
+        cmocka_unit_test(the_shell_does_not_call_its_capabilities_enforced),
     };
     return cmocka_run_group_tests(tests, set_up, test_engine_teardown);
 }

@@ -90,6 +90,29 @@ static void an_open_breaker_counts_down(void **state) {
     screen_wait_for(screen, "limit exceeded");
 }
 
+static void only_the_command_that_is_awaited_takes_the_screen(void **state) {
+    const TestEngine *engine = *state;
+    g_autoptr(Screen) screen = screen_start_console(engine, NULL);
+    kill(engine->process->pid, SIGSTOP);
+    screen_command(screen, "check https://a.test/");
+    screen_command(screen, "ledger verify");
+    screen_wait_for(screen, "Verifying the ledger");
+    kill(engine->process->pid, SIGCONT);
+    screen_wait_for(screen, "Esc closes");
+    assert_true(screen_shows(screen, "The ledger holds."));
+}
+
+static void switching_project_says_that_it_gave_a_command_up(void **state) {
+    const TestEngine *engine = *state;
+    g_autoptr(Screen) screen = screen_start_console(engine, NULL);
+    kill(engine->process->pid, SIGSTOP);
+    screen_command(screen, "ledger verify");
+    screen_command(screen, "use-project other");
+    screen_wait_for(screen, "local/other");
+    kill(engine->process->pid, SIGCONT);
+    assert_true(screen_shows(screen, "Switching gave up on this: Verifying the ledger"));
+}
+
 #define TEST(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
 
 int main(void) {
@@ -98,6 +121,8 @@ int main(void) {
         TEST(lost_refusals_are_one_count_and_not_mistaken_for_none),
         TEST(an_older_engine_is_noticed_and_a_restart_offered),
         TEST(an_open_breaker_counts_down),
+        TEST(only_the_command_that_is_awaited_takes_the_screen),
+        TEST(switching_project_says_that_it_gave_a_command_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -140,7 +140,7 @@ static void groups_step_through_their_kinds_and_open_their_rows(void **state) {
     screen_wait_for(screen, "following · 2 refusals");
     assert_lacks(screen_text(screen), "once.test");
     screen_type(screen, "qo");
-    screen_wait_for_pattern(screen, "> +3 +undeclared host");
+    screen_wait_for_pattern(screen, "> +3 +undeclared or denied host");
 }
 
 static void a_toggle_shows_as_staged_and_can_be_taken_back(void **state) {
@@ -268,6 +268,38 @@ static void a_pairing_is_approved_by_its_code_and_revoked(void **state) {
     screen_wait_for(screen, "Nobody is paired");
 }
 
+static void a_timed_grant_takes_the_place_of_the_one_staged_before(void **state) {
+    scene_install(*state, "crm");
+    scene_refuse(*state, "crm", "evil.test");
+    g_autoptr(Screen) screen = screen_start_console(*state, NULL);
+    screen_type(screen, "2");
+    scene_wait_for_selection(screen, "evil.test");
+    screen_type(screen, "fttt");
+    screen_wait_for(screen, "Staged for");
+    scene_drain_keys(screen);
+    assert_contains(screen_text(screen), "1 staged: grant crm host evil.test --for 8h");
+}
+
+static void a_bundle_that_did_not_load_says_why_it_cannot_be_suspended(void **state) {
+    g_autoptr(Screen) screen = screen_start_console(*state, NULL);
+    screen_command(screen, "bundle absent");
+    screen_wait_for(screen, "'absent'");
+    screen_type(screen, "s");
+    screen_wait_for(screen, "There is no bundle here to suspend.");
+}
+
+static void a_file_named_like_a_script_does_not_trap_the_cursor(void **state) {
+    const char *path = bundle_write(&(BundleSketch){"sly", .nodes = NODE_SCRIPT("return 1")});
+    g_free(write_file(path, "main > n1", ""));
+    g_autofree char *command = g_strconcat("review ", path, NULL);
+    g_autoptr(Screen) screen = screen_start_console(*state, NULL);
+    screen_command(screen, command);
+    screen_wait_for(screen, "1 script");
+    screen_type(screen, PRESS_ENTER "/n1" PRESS_ENTER "j");
+    scene_drain_keys(screen);
+    assert_true(g_regex_match_simple("> file +main > n1", screen_text(screen), 0, 0));
+}
+
 #define view(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
 
 int main(void) {
@@ -290,6 +322,9 @@ int main(void) {
         cmocka_unit_test_setup_teardown(a_pairing_is_approved_by_its_code_and_revoked,
                                         remote_engine_setup, remote_engine_teardown),
         view(the_shell_prints_whole_cells_into_a_pipe),
+        view(a_timed_grant_takes_the_place_of_the_one_staged_before),
+        view(a_bundle_that_did_not_load_says_why_it_cannot_be_suspended),
+        view(a_file_named_like_a_script_does_not_trap_the_cursor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

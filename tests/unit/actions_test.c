@@ -49,6 +49,7 @@ static void words_are_sorted_into_operands_and_options(void **state G_GNUC_UNUSE
         // line, operands, the value of --project
         {"--project a patch set timeoutMs -5", "timeoutMs -5", "a"},
         {"PATCH Set k --project=a=b v", "k v", "a=b"},
+        {"patch --project a -y unset k", "k", "a"},
         {"remove -- --project", "--project", NULL},
         {"engine start --resolve a=b --project a --listen x", "--resolve a=b --listen x", "a"},
         {"exec --project a notes --project b --help", "notes --project b --help", "a"},

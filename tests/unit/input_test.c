@@ -37,6 +37,7 @@ static void input_decodes_the_same_however_reads_split_it(void **state G_GNUC_UN
         {"j\r\n\177\b\004", "<j><Enter><Enter><Backspace><Backspace><Ctrl-D>"},
         {"\033[A\033OB\033[1~\033[F\033[6~\033[Z", "<Up><Down><Home><End><PgDn><Shift-Tab>"},
         {"\033OP\033[24~\033[1;5D\033b", "<F1><F12><Alt-Left><Alt-b>"},
+        {"\033[[A\033[[Ej", "<F1><F5><j>"},
         {"é日", "<é><日>"},
         {"\xffj\xe6k", "<j><k>"},
         {"\033", "<Esc>"},

@@ -50,7 +50,7 @@ static void a_file_reads_the_same_however_an_editor_saved_it(void **state G_GNUC
     g_setenv("CORDONRC", path, TRUE);
     g_autoptr(Rc) rc = rc_load(NULL);
     assert_false(rc->mouse);
-    assert_string_equal(rc_engine(rc, "prod")->url, "https://prod.test:7443");
+    assert_string_equal(rc_engine(rc, "prod")->address, "https://prod.test:7443");
     assert_true(rc_engine(rc, "prod")->read_only);
     const Look *look = &rc->looks[STYLE_WARNING];
     assert_int_equal(look->foreground.wanted, 208);
@@ -88,13 +88,24 @@ static void every_faulty_line_is_named_with_its_cause(void **state G_GNUC_UNUSED
 static void a_binding_to_no_such_command_is_refused(void **state G_GNUC_UNUSED) {
     g_autofree char *faults =
         faults_in("bind all w refersh\nbind gaps y toggle\nbind all z patch undo\n"
-                  "bind all Z :pach undo\nbind all V view\nbind all W view nothing\n");
+                  "bind all Z :pach undo\nbind all V view\nbind all W view nothing\n"
+                  "bind all X :use-project shop\n");
     assert_contains(faults, "rc:1: no key can run 'refersh' there; did you mean 'refresh'?");
     assert_contains(faults, "rc:2: no key can run 'toggle' there");
     assert_contains(faults, "rc:3: 'patch' is a command of the prompt; write ':patch'");
     assert_contains(faults, "rc:4: ");
     assert_contains(faults, "rc:5: expected: view VIEW");
     assert_contains(faults, "rc:6: there is no view 'nothing'");
+    assert_contains(faults, "rc:7: 'use-project' is the console's own; write it without ':'");
+}
+
+static void what_could_never_work_is_refused_at_its_line(void **state G_GNUC_UNUSED) {
+    g_autofree char *faults = faults_in("engine a build.test:7443\nengine b http://build.test\n"
+                                        "bind all Ctrl-J down\nbind all Alt-Ctrl-H up\n");
+    assert_contains(faults, "rc:1: 'build.test:7443' is not an engine's address");
+    assert_contains(faults, "rc:2: 'http://build.test' is not an engine's address");
+    assert_contains(faults, "rc:3: a terminal sends 'Ctrl-J' as Enter");
+    assert_contains(faults, "rc:4: a terminal sends 'Alt-Ctrl-H' as Alt-Backspace");
 }
 
 int main(void) {
@@ -105,6 +116,7 @@ int main(void) {
         cmocka_unit_test(a_named_file_must_exist),
         cmocka_unit_test(every_faulty_line_is_named_with_its_cause),
         cmocka_unit_test(a_binding_to_no_such_command_is_refused),
+        cmocka_unit_test(what_could_never_work_is_refused_at_its_line),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -23,6 +23,7 @@ typedef enum {
     ACTION_PASS_REST = 1 << 3,    // the operands that end in "..." may look like options
     ACTION_PREVIEWS = 1 << 4,     // its handler calls invocation_propose(); implied by `build`
     ACTION_OFFLINE_FILE = 1 << 5, // given an operand, it needs no engine
+    ACTION_WRITES_HERE = 1 << 6,  // it may write a file on this machine, so it takes no --dry-run
 } ActionTraits;
 
 typedef struct {
@@ -71,11 +72,12 @@ typedef struct {
     void (*show_view)(Frontend *frontend, Invocation *invocation, const ViewClass *view,
                       const char *subject, const char *filter);
     // A result of several lines, made for `Frontend.width`. The page is borrowed.
-    void (*show_page)(Frontend *frontend, const char *title, const Page *page);
+    void (*show_page)(Frontend *frontend, Invocation *invocation, const char *title,
+                      const Page *page);
     // A result of one line.
     void (*say)(Frontend *frontend, const char *text);
     // What is taking time. It holds until the next operation.
-    void (*progress)(Frontend *frontend, const char *text);
+    void (*progress)(Frontend *frontend, Invocation *invocation, const char *text);
     // Shows the preview, which lives until invocation_answer(). It comes without its replay unless
     // this is a dry run, so that nothing waits for one: client_replay() fetches it. With
     // invocation_is_dry_run() there is no question, and either answer just ends the run.

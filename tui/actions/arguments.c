@@ -123,50 +123,49 @@ static bool is_handed_on(const Arguments *arguments, const char *word) {
     return arguments->operands->len >= fixed + g_str_equal(word, "--");
 }
 
-static bool asks_for_help(const Arguments *arguments, const char *next) {
-    return arguments_option(arguments, "help") || (next && g_str_equal(spell_out(next), "--help"));
+static const Action *action_named(const char *word, Error **error) {
+    return action_find((const char *[]){word, NULL}, error);
 }
 
-// Returns the number of words that name the action, or 0.
-static size_t take_action(Arguments *arguments, const char *const *words, Error **error) {
-    bool help = asks_for_help(arguments, words[1]);
-    arguments->action = action_find(words, help ? NULL : error);
-    if (arguments->action)
-        return action_word_count(arguments->action);
-    if (!help) {
-        arguments->unplaced = words[0];
-        return 0;
-    }
-    arguments->action = action_find((const char *[]){"help", NULL}, NULL);
-    g_ptr_array_add(arguments->operands, g_strdup(words[0]));
-    return 1;
+// The first of two words waits in `unplaced`, since options may stand between them.
+static bool take_command_word(Arguments *arguments, const char *word, Error **error) {
+    const char *first = g_steal_pointer(&arguments->unplaced);
+    g_autoptr(GPtrArray) family = actions_under(word);
+    bool needs_second = !first && family->len > 0 && action_word_count(family->pdata[0]) == 2;
+    if (first)
+        arguments->action = action_find((const char *[]){first, word, NULL}, error);
+    else if (!needs_second)
+        arguments->action = action_named(word, error);
+    if (!arguments->action)
+        arguments->unplaced = word;
+    return arguments->action || needs_second;
 }
 
 static bool take_words(Arguments *arguments, const char *const *words, Error **error) {
-    bool options_ended = false;
-    for (size_t taken = 1; *words && taken; words += taken) {
+    bool options_ended = false, taken = true;
+    for (; *words && taken; words++) {
         const char *word = *words;
-        taken = 1;
         if (arguments->awaiting)
             taken = add_value(arguments, g_steal_pointer(&arguments->awaiting), word, error);
         else if (!arguments->action && g_str_equal(word, "--version"))
-            arguments->action = action_find((const char *[]){"version", NULL}, NULL);
+            arguments->action = action_named("version", NULL);
         else if (!options_ended && looks_like_option(word) && !is_handed_on(arguments, word))
             taken = (options_ended = g_str_equal(word, "--")) ||
                     take_option(arguments, spell_out(word), error);
         else if (arguments->action)
             g_ptr_array_add(arguments->operands, g_strdup(word));
         else
-            taken = take_action(arguments, words, error);
+            taken = take_command_word(arguments, word, error);
     }
-    return !*words;
+    return taken;
 }
 
 static void turn_into_help(Arguments *arguments) {
-    const Action *help = action_find((const char *[]){"help", NULL}, NULL);
-    if (arguments->action && !(arguments->action == help && arguments->operands->len > 0)) {
+    const Action *help = action_named("help", NULL);
+    const char *topic = arguments->action ? arguments->action->name : arguments->unplaced;
+    if (topic && !(arguments->action == help && arguments->operands->len > 0)) {
         g_ptr_array_set_size(arguments->operands, 0);
-        g_auto(GStrv) words = g_strsplit(arguments->action->name, " ", -1);
+        g_auto(GStrv) words = g_strsplit(topic, " ", -1);
         for (char **word = words; *word; word++)
             g_ptr_array_add(arguments->operands, g_strdup(*word));
     }
@@ -193,6 +192,8 @@ static bool check_complete(const Arguments *arguments, Error **error) {
     const Option *option = arguments->awaiting;
     if (option)
         return error_set(error, ERROR_INPUT, "--%s needs a value: %s", option->name, option->value);
+    if (!arguments->action && arguments->unplaced)
+        return action_named(arguments->unplaced, error) != NULL; // it fails, naming the choices
     g_autofree char *fault = arguments->action ? find_fault(arguments) : NULL;
     if (!fault)
         return true;
@@ -225,4 +226,9 @@ Arguments *arguments_parse_partial(const char *const *words) {
     Arguments *arguments = arguments_new();
     take_words(arguments, words, NULL);
     return arguments;
+}
+
+char *expand_home(const char *word) {
+    return g_str_has_prefix(word, "~/") ? g_strconcat(g_get_home_dir(), word + 1, NULL)
+                                        : g_strdup(word);
 }

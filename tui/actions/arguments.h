@@ -10,7 +10,7 @@ typedef struct {
 
     // For a partial line.
     const Option *awaiting; // the option whose value comes next
-    const char *unplaced;   // the word that does not name an action yet, borrowed
+    const char *unplaced;   // a word such as "patch" that names no action yet, borrowed
 } Arguments;
 
 // Options may stand anywhere, and "--" ends them. A line that asks for --help or --version becomes
@@ -27,3 +27,6 @@ const char *arguments_option(const Arguments *arguments, const char *option);
 
 // The placeholder of the action's operand at `index`, without brackets or dots; NULL past the last.
 char *action_placeholder(const Action *action, size_t index);
+
+// What a shell does to a word that starts with "~/", for where there is none. A new string.
+char *expand_home(const char *word);

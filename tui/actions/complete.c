@@ -146,6 +146,13 @@ DEFINE_NAMES(offer_pipelines, PipelineList, SOURCE_PIPELINES)
 DEFINE_NAMES(offer_schedules, ScheduleList, SOURCE_SCHEDULES)
 DEFINE_NAMES(offer_peers, PeerList, SOURCE_PEERS)
 
+static void offer_programs(Search *search) {
+    const BundleList *bundles = reply_of(search, SOURCE_BUNDLES);
+    for (size_t i = 0; bundles && i < bundles->count; i++)
+        if (bundles->items[i].type == PACKAGE_PROGRAM)
+            offer(search, bundles->items[i].name);
+}
+
 static void offer_capabilities(Search *search) {
     offer_all(search, capability_names);
 }
@@ -157,9 +164,7 @@ static void offer_durations(Search *search) {
 static void offer_files(Search *search) {
     const char *slash = strrchr(search->prefix, '/');
     g_autofree char *typed = g_strndup(search->prefix, slash ? slash + 1 - search->prefix : 0);
-    g_autofree char *folder = g_str_has_prefix(typed, "~/")
-                                  ? g_build_filename(g_get_home_dir(), typed + 1, NULL)
-                                  : g_strdup(*typed ? typed : ".");
+    g_autofree char *folder = expand_home(*typed ? typed : ".");
     bool hidden_too = search->prefix[strlen(typed)] == '.';
     g_autoptr(GDir) entries = g_dir_open(folder, 0, NULL);
     for (const char *name; entries && (name = g_dir_read_name(entries));) {
@@ -266,7 +271,7 @@ static const struct {
     const char *action; // NULL for any
 } sources[] = {
     {"BUNDLE", offer_bundles},
-    {"NAME", offer_bundles, "exec"},
+    {"PROGRAM", offer_programs},
     {"PROJECT", offer_projects},
     {"ID", offer_credentials},
     {"PIPELINE", offer_pipelines},

@@ -34,12 +34,11 @@ static bool check_allowed(const Invocation *invocation, Error **error) {
         return error_set(error, ERROR_INPUT, "a command is missing; 'help' lists them all");
     if (!invocation->frontend->is_shell && !check_fits_console(invocation, error))
         return false;
-    if (!action_changes(action))
-        return true;
-    if (invocation_is_dry_run(invocation) && !action_previews(action))
+    bool has_effect = action_changes(action) || action->traits & ACTION_WRITES_HERE;
+    if (has_effect && invocation_is_dry_run(invocation) && !action_previews(action))
         return error_set(error, ERROR_INPUT, "'%s' has no preview, so it takes no --dry-run",
                          action->name);
-    return check_writable(invocation, error);
+    return !action_changes(action) || check_writable(invocation, error);
 }
 
 static bool prepare(Invocation *invocation, const char *const *words, Error **error) {

@@ -206,7 +206,7 @@ const Action engine_actions[] = {
         .examples = "pair https://staging.example:7443 --name laptop",
         .options = OPTIONS({"name", "NAME", "what the engine's operator sees this console as"},
                            {"replace", NULL, "accept a key other than the one already pinned"}),
-        .traits = ACTION_SHELL_ONLY | ACTION_NO_START,
+        .traits = ACTION_SHELL_ONLY | ACTION_NO_START | ACTION_WRITES_HERE,
         .run = pair_run,
     },
     {

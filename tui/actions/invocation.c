@@ -110,12 +110,12 @@ void invocation_say(Invocation *invocation, const char *format, ...) {
 void invocation_progress(Invocation *invocation, const char *format, ...) {
     g_autofree char *text = NULL;
     FORMAT_REST(text, format);
-    invocation->frontend->ops->progress(invocation->frontend, text);
+    invocation->frontend->ops->progress(invocation->frontend, invocation, text);
 }
 
 void invocation_show_page(Invocation *invocation, const Page *page) {
     Frontend *frontend = invocation->frontend;
-    frontend->ops->show_page(frontend, invocation->arguments->action->name, page);
+    frontend->ops->show_page(frontend, invocation, invocation->arguments->action->name, page);
 }
 
 void invocation_show_view(Invocation *invocation, const char *view, const char *subject,

@@ -164,7 +164,7 @@ const Action ledger_actions[] = {
         .options = OPTIONS(
             {"head", "FILE", "hold it to this head from 'ledger head' instead"},
             {"forget-head", NULL, "start afresh from the present head, as after a restore"}),
-        .traits = ACTION_OFFLINE_FILE,
+        .traits = ACTION_OFFLINE_FILE | ACTION_WRITES_HERE,
         .run = ledger_verify,
     },
     {
@@ -173,6 +173,7 @@ const Action ledger_actions[] = {
         "write the ledger's signed head, to keep somewhere else",
         .examples = "ledger head head.json",
         .options = OPTIONS(FORCE_OPTION),
+        .traits = ACTION_WRITES_HERE,
         .run = ledger_head,
     },
     {
@@ -183,6 +184,7 @@ const Action ledger_actions[] = {
         .examples = "ledger export january.jsonl --since 2027-01-01 --until 2027-02-01",
         .options =
             OPTIONS({"since", "TIME", "start here"}, {"until", "TIME", "stop here"}, FORCE_OPTION),
+        .traits = ACTION_WRITES_HERE,
         .run = ledger_export,
     },
     {

@@ -5,14 +5,13 @@
 
 #include "client/pairing.h"
 #include "tui/actions/invocation.h"
+#include "tui/shell/ask.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pairing, pairing_free)
 
 // An impostor would approve anything, so this end has to agree too.
 static bool codes_match(Error **error) {
-    fputs("Did the engine's operator see the same code? [y/N] ", stderr);
-    char answer[16] = "";
-    return (fgets(answer, sizeof answer, stdin) && g_ascii_tolower(answer[0]) == 'y') ||
+    return ask_yes("Did the engine's operator see the same code? [y/N] ") ||
            error_set(error, ERROR_FAILED, "not paired; nothing was pinned");
 }
 

@@ -105,6 +105,7 @@ const Action patch_actions[] = {
             OPTIONS({"set", "KEY=VALUE", "as it would be with this key set; nothing is applied",
                      .repeats = true},
                     FORCE_OPTION),
+        .traits = ACTION_WRITES_HERE,
         .run = patch_export,
     },
     {NULL},

@@ -1,19 +1,12 @@
 // Running a program in the sandbox, and finding out why a machine cannot.
-#include "base/text.h"
 #include "client/exec.h"
 #include "tui/actions/groups.h"
-#include "tui/actions/invocation.h"
-
-// Standard output is the program's.
-static void print_notice(const char *text) {
-    g_autofree char *safe = text_safe(text);
-    fprintf(stderr, "cordon: %s\n", safe);
-}
+#include "tui/actions/output.h"
 
 static void exec(Invocation *invocation) {
     g_autoptr(Error) error = NULL;
     int status = exec_program(invocation_client(invocation), invocation_operand(invocation, 0),
-                              invocation_operands(invocation, 1), print_notice, &error);
+                              invocation_operands(invocation, 1), print_note, &error);
     if (!invocation_failed(invocation, error))
         invocation_exit(invocation, status);
 }

@@ -68,9 +68,8 @@ static void on_rows_ended(void *data, const Error *error) {
     Invocation *invocation = data;
     const Feed *feed = invocation_state(invocation);
     if (!error && feed->rows == 0 && feed->format == FORMAT_TEXT)
-        print_note(invocation_has(invocation, "filter")
-                       ? "no refusal matches the filter"
-                       : "nothing has been refused in this project");
+        print_note(invocation_has(invocation, "filter") ? "no refusal matches the filter"
+                                                        : "no refusal is recorded in this project");
     g_autofree char *what =
         g_strdup_printf("%s refusal%s", text_count(feed->rows).text, feed->rows == 1 ? "" : "s");
     output_finish(feed->output, invocation, what, error);
@@ -261,6 +260,7 @@ const Action refusal_actions[] = {
         .options =
             OPTIONS(FILTER_OPTION, LAST_OPTION,
                     {"format", "jsonl|csv", "by default csv if FILE ends in .csv"}, FORCE_OPTION),
+        .traits = ACTION_WRITES_HERE,
         .run = export_refusals,
     },
     {

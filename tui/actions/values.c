@@ -5,8 +5,9 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/json.h"
+#include "base/json_weight.h"
 #include "base/text.h"
+#include "tui/actions/arguments.h"
 
 #define JSON_LIMIT (64 << 20)
 
@@ -14,9 +15,7 @@ const char *value_path(Invocation *invocation, const char *text) {
     if (!text)
         return NULL;
     g_autofree char *path =
-        g_str_has_prefix(text, "~/") && !invocation_frontend(invocation)->is_shell
-            ? g_build_filename(g_get_home_dir(), text + 1, NULL)
-            : g_strdup(text);
+        invocation_frontend(invocation)->is_shell ? g_strdup(text) : expand_home(text);
     // After a symbolic link, only the kernel knows where ".." leads.
     char *resolved = strstr(path, "..") ? realpath(path, NULL) : NULL;
     return invocation_keep(invocation, resolved ? resolved : g_canonicalize_filename(path, NULL),
@@ -47,8 +46,19 @@ static json_t *parse_standard_input(Invocation *invocation, Error **error) {
                  : NULL;
 }
 
-static const char *keep_json(Invocation *invocation, const json_t *json) {
+// What only just parses would no longer do so inside a request.
+static const char *keep_json(Invocation *invocation, const json_t *json, const char *name,
+                             Error **error) {
+    if (json_weigh(json, G_MAXINT64).too_deep) {
+        error_set(error, ERROR_INPUT, "%s: nested more than %d levels deep", name,
+                  WEIGHT_MAX_DEPTH);
+        return NULL;
+    }
     return json ? invocation_keep(invocation, json_format(json), g_free) : NULL;
+}
+
+static const char *input_name(const char *file) {
+    return g_str_equal(file, "-") ? "standard input" : file;
 }
 
 const char *value_json_file(Invocation *invocation, const char *file, Error **error) {
@@ -57,7 +67,7 @@ const char *value_json_file(Invocation *invocation, const char *file, Error **er
     g_autoptr(json_t) json = g_str_equal(file, "-")
                                  ? parse_standard_input(invocation, error)
                                  : json_parse_file(value_path(invocation, file), JSON_LIMIT, error);
-    return keep_json(invocation, json);
+    return keep_json(invocation, json, input_name(file), error);
 }
 
 const char *value_json_option(Invocation *invocation, const char *option, Error **error) {
@@ -68,7 +78,7 @@ const char *value_json_option(Invocation *invocation, const char *option, Error 
         return value_json_file(invocation, text + (*text == '@'), error);
     g_autofree char *name = g_strconcat("--", option, NULL);
     g_autoptr(json_t) json = json_parse(text, strlen(text), name, error);
-    return keep_json(invocation, json);
+    return keep_json(invocation, json, name, error);
 }
 
 static char *option_stripped(const Invocation *invocation, const char *option) {
@@ -141,7 +151,7 @@ bool add_document(ChangeOp op, Invocation *invocation, Changes *changes, Error *
     const char *document = value_json_file(invocation, file, error);
     if (!document)
         return false;
-    invocation_blame(invocation, g_str_equal(file, "-") ? "standard input" : file);
+    invocation_blame(invocation, input_name(file));
     changes_add(changes, &(Change){op, .document = document});
     return true;
 }

@@ -13,6 +13,9 @@
 #define MARK_PASTES "\033[?2004h"
 #define UNMARK_PASTES "\033[?2004l"
 
+// Linux drops what is typed past this length of one line.
+enum { LONGEST_LINE = 4095 };
+
 static char *read_line(int interrupts) {
     g_autoptr(GString) line = g_string_new(NULL);
     struct pollfd sources[] = {{STDIN_FILENO, POLLIN}, {interrupts, POLLIN}};
@@ -26,8 +29,20 @@ static char *read_line(int interrupts) {
     return NULL;
 }
 
+// Reads on until the terminal falls silent, and says whether that was only white space.
+static bool nothing_follows(struct termios modes) {
+    modes.c_lflag &= ~ICANON;
+    modes.c_cc[VMIN] = 0;
+    modes.c_cc[VTIME] = 1;
+    tcsetattr(STDIN_FILENO, TCSANOW, &modes);
+    bool blank = true;
+    for (char byte; read(STDIN_FILENO, &byte, 1) == 1;)
+        blank &= g_ascii_isspace(byte);
+    return blank;
+}
+
 // A signal that would end the program waits until the terminal is as it was.
-static char *ask(const char *prompt, bool secret) {
+static char *ask(const char *prompt, bool secret, Error **error) {
     sigset_t ending, before;
     sigemptyset(&ending);
     static const int signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
@@ -48,6 +63,13 @@ static char *ask(const char *prompt, bool secret) {
     tcsetattr(STDIN_FILENO, TCSAFLUSH, &asking);
     dprintf(screen, "%s%s", secret ? "" : MARK_PASTES, prompt);
     char *answer = read_line(interrupts);
+    if (secret && answer && (!nothing_follows(asking) || strlen(answer) >= LONGEST_LINE)) {
+        error_set(error, ERROR_INPUT,
+                  "a terminal passes on one line of under %d bytes, and that secret is more; give "
+                  "it on standard input, with --yes",
+                  LONGEST_LINE);
+        g_clear_pointer(&answer, g_free);
+    }
     dprintf(screen, "%s%s", secret ? "" : UNMARK_PASTES, secret || !answer ? "\n" : "");
     tcsetattr(STDIN_FILENO, TCSAFLUSH, &usual);
     sigprocmask(SIG_SETMASK, &before, NULL);
@@ -55,9 +77,16 @@ static char *ask(const char *prompt, bool secret) {
 }
 
 char *ask_consent(const char *prompt) {
-    return ask(prompt, false);
+    char *answer = ask(prompt, false, NULL);
+    return answer ? g_strstrip(answer) : NULL;
 }
 
-char *ask_secret(const char *prompt) {
-    return ask(prompt, true);
+bool ask_yes(const char *prompt) {
+    g_autofree char *answer = ask_consent(prompt);
+    return answer &&
+           (g_ascii_strcasecmp(answer, "y") == 0 || g_ascii_strcasecmp(answer, "yes") == 0);
+}
+
+char *ask_secret(const char *prompt, Error **error) {
+    return ask(prompt, true, error);
 }

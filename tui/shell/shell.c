@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "tui/actions/output.h"
+#include "tui/engines.h"
 #include "tui/shell/ask.h"
 #include "views/render.h"
 
@@ -17,12 +18,13 @@
 
 typedef struct {
     Frontend frontend;
-    GArray *engines; // of Pair
+    GArray *engines;        // of Pair
+    const Summary *summary; // NULL until a view needs it
     bool on_terminal, json;
     char *progress;
     Wait *progress_delay;
     bool progress_shown;
-    bool finished;
+    bool view_loaded, finished;
     int status;
 } Shell;
 
@@ -49,7 +51,8 @@ static void clear_progress(Shell *shell) {
     shell->progress_shown = false;
 }
 
-static void show_progress(Frontend *frontend, const char *text) {
+static void show_progress(Frontend *frontend, Invocation *invocation G_GNUC_UNUSED,
+                          const char *text) {
     Shell *shell = (Shell *)frontend;
     // JSON goes straight to the terminal, where nothing would erase the line first.
     if (!shell->on_terminal || !isatty(STDERR_FILENO) || shell->json)
@@ -71,23 +74,59 @@ static void say(Frontend *frontend, const char *text) {
         line_print(line, stdout, false);
 }
 
-static void show_page(Frontend *frontend, const char *title G_GNUC_UNUSED, const Page *page) {
+static void show_page(Frontend *frontend, Invocation *invocation G_GNUC_UNUSED,
+                      const char *title G_GNUC_UNUSED, const Page *page) {
     clear_progress((Shell *)frontend);
     page_print(page, stdout, frontend->colour);
 }
 
-static void on_view_changed(View *view, void *loaded) {
-    *(bool *)loaded = !view_is_loading(view);
+// A call that the shell blocks for.
+typedef struct {
+    const void *reply; // NULL where it failed
+    Error **error;     // may be NULL
+    Wait *deadline;
+    bool settled;
+} Awaited;
+
+static void on_awaited(void *data, const void *reply, const Error *error) {
+    Awaited *awaited = data;
+    awaited->reply = model_ref(reply);
+    if (error && awaited->error)
+        *awaited->error = error_copy(error);
+    awaited->settled = true;
+}
+
+static void on_late(void *data) {
+    Awaited *awaited = data;
+    awaited->deadline = NULL;
+    awaited->settled = true;
+}
+
+static bool load_summary(Shell *shell, Error **error) {
+    Awaited summary = {.error = error};
+    client_summary(shell->frontend.client, on_awaited, &summary);
+    client_loop_run(shell_loop(shell), &summary.settled);
+    shell->summary = summary.reply;
+    return shell->summary != NULL;
+}
+
+static const Summary *summary_of(void *shell) {
+    return ((const Shell *)shell)->summary;
+}
+
+static void on_view_changed(View *view, void *shell) {
+    ((Shell *)shell)->view_loaded = !view_is_loading(view);
 }
 
 static bool print_view(Shell *shell, const ViewClass *class, const char *subject,
                        const char *filter, Error **error) {
-    bool loaded = false;
-    ViewHost host = {shell->frontend.client, on_view_changed, .data = &loaded,
+    if (class->needs_summary && !shell->summary && !load_summary(shell, error))
+        return false;
+    ViewHost host = {shell->frontend.client, on_view_changed, summary_of, .data = shell,
                      .engines = {(const Pair *)shell->engines->data, shell->engines->len}};
     g_autoptr(View) view = view_open(class, &host, subject, filter);
-    loaded = !view_is_loading(view);
-    client_loop_run(shell_loop(shell), &loaded);
+    on_view_changed(view, shell);
+    client_loop_run(shell_loop(shell), &shell->view_loaded);
     clear_progress(shell);
     if (view_error(view)) {
         *error = error_copy(view_error(view));
@@ -105,35 +144,17 @@ static void show_view(Frontend *frontend, Invocation *invocation, const ViewClas
     invocation_finish(invocation, error);
 }
 
-typedef struct {
-    const Replay *replay;
-    Wait *deadline;
-    bool settled;
-} ReplayWait;
-
-static void on_replay(void *data, const void *reply, const Error *error G_GNUC_UNUSED) {
-    ReplayWait *wait = data;
-    wait->replay = model_ref(reply);
-    wait->settled = true;
-}
-
-static void on_replay_late(void *data) {
-    ReplayWait *wait = data;
-    wait->deadline = NULL;
-    wait->settled = true;
-}
-
 // NULL where it failed or came too late.
 static const Replay *fetch_replay(Shell *shell, const Preview *preview) {
-    ReplayWait wait = {0};
+    Awaited replay = {0};
     if (!preview->widens)
-        wait.deadline =
-            client_loop_after(shell_loop(shell), NARROWING_REPLAY_MS, on_replay_late, &wait);
-    client_replay(shell->frontend.client, preview, on_replay, &wait);
-    client_loop_run(shell_loop(shell), &wait.settled);
-    client_cancel(shell->frontend.client, &wait);
-    g_clear_pointer(&wait.deadline, wait_cancel);
-    return wait.replay;
+        replay.deadline =
+            client_loop_after(shell_loop(shell), NARROWING_REPLAY_MS, on_late, &replay);
+    client_replay(shell->frontend.client, preview, on_awaited, &replay);
+    client_loop_run(shell_loop(shell), &replay.settled);
+    client_cancel(shell->frontend.client, &replay);
+    g_clear_pointer(&replay.deadline, wait_cancel);
+    return replay.reply;
 }
 
 static void print_preview(Shell *shell, const Invocation *invocation, const Preview *preview,
@@ -152,16 +173,12 @@ static void print_preview(Shell *shell, const Invocation *invocation, const Prev
 }
 
 static bool ask_to_apply(const Preview *preview) {
-    g_autofree char *word = preview->confirm ? text_safe(preview->confirm) : NULL;
-    g_autofree char *prompt =
-        word ? g_strdup_printf("Type %s to apply: ", word) : g_strdup("Apply? [y/N] ");
+    if (!preview->confirm)
+        return ask_yes("Apply? [y/N] ");
+    g_autofree char *word = text_safe(preview->confirm);
+    g_autofree char *prompt = g_strdup_printf("Type %s to apply: ", word);
     g_autofree char *answer = ask_consent(prompt);
-    if (!answer)
-        return false;
-    g_strstrip(answer);
-    if (word)
-        return g_ascii_strcasecmp(answer, word) == 0;
-    return g_ascii_strcasecmp(answer, "y") == 0 || g_ascii_strcasecmp(answer, "yes") == 0;
+    return answer && g_ascii_strcasecmp(answer, word) == 0;
 }
 
 static void confirm(Frontend *frontend, Invocation *invocation, const Preview *preview) {
@@ -187,8 +204,10 @@ static void ask_for_secret(Frontend *frontend G_GNUC_UNUSED, Invocation *invocat
                            const char *label) {
     g_autofree char *safe = text_safe(label);
     g_autofree char *prompt = g_strdup_printf("Value of %s (not shown): ", safe);
-    g_autofree char *value = ask_secret(prompt);
-    invocation_give_secret(invocation, value);
+    g_autoptr(Error) error = NULL;
+    g_autofree char *value = ask_secret(prompt, &error);
+    if (!invocation_failed(invocation, error))
+        invocation_give_secret(invocation, value);
 }
 
 int shell_report(const Error *error) {
@@ -220,8 +239,7 @@ static int terminal_width(void) {
 }
 
 static bool wants_colour(const Rc *rc) {
-    const char *refused = g_getenv("NO_COLOR");
-    return rc->colour && !(refused && *refused) && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
+    return rc->colour && g_strcmp0(g_getenv("TERM"), "dumb") != 0;
 }
 
 static void shell_init(Shell *shell, const ShellOptions *options) {
@@ -230,20 +248,15 @@ static void shell_init(Shell *shell, const ShellOptions *options) {
         .frontend = {&shell_ops, options->client, on_terminal ? terminal_width() : PIPE_WIDTH,
                      .read_only = options->read_only,
                      .colour = on_terminal && wants_colour(options->rc), .is_shell = true},
-        .engines = g_array_new(false, false, sizeof(Pair)),
+        .engines = engines_list(options->rc, options->client),
         .on_terminal = on_terminal,
         .json = options->json,
     };
-    if (!rc_engine(options->rc, "local"))
-        g_array_append_vals(shell->engines, &(Pair){"local", NULL}, 1);
-    for (guint i = 0; i < options->rc->engines->len; i++) {
-        const NamedEngine *engine = options->rc->engines->pdata[i];
-        g_array_append_vals(shell->engines, &(Pair){engine->name, engine->url}, 1);
-    }
 }
 
 static void shell_clear(Shell *shell) {
     g_array_unref(shell->engines);
+    model_unref(shell->summary);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Shell, shell_clear)
 
