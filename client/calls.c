@@ -71,11 +71,6 @@ static void get(Client *client, GString *target, const Shape *shape, OnReply don
     start(client, target, NULL, (Route){shape}, done, data);
 }
 
-static void get_list(Client *client, const char *path, const Shape *item, OnReply done,
-                     void *data) {
-    start(client, target_new(client, path), NULL, (Route){item, .is_list = true}, done, data);
-}
-
 static void post(Client *client, const char *path, json_t *body, Route route, OnReply done,
                  void *data) {
     start(client, target_new(client, path), body, route, done, data);
@@ -88,21 +83,26 @@ static GString *target_with(const Client *client, const char *path, const char *
     return target;
 }
 
-void client_version(Client *client, OnReply done, void *data) {
-    get(client, target_new(client, "/version"), &version_shape, done, data);
-}
+// Defines a Fetch from its path and the members of its Route.
+#define DEFINE_FETCH(function, path, ...)                                                \
+    void function(Client *client, OnReply done, void *data) {                            \
+        start(client, target_new(client, path), NULL, (Route){__VA_ARGS__}, done, data); \
+    }
 
-void client_summary(Client *client, OnReply done, void *data) {
-    get(client, target_new(client, "/summary"), &summary_shape, done, data);
-}
-
-void client_inbox(Client *client, OnReply done, void *data) {
-    get(client, target_new(client, "/inbox"), &inbox_shape, done, data);
-}
-
-void client_patch(Client *client, OnReply done, void *data) {
-    get(client, target_new(client, "/patch"), &patch_shape, done, data);
-}
+DEFINE_FETCH(client_version, "/version", &version_shape)
+DEFINE_FETCH(client_summary, "/summary", &summary_shape)
+DEFINE_FETCH(client_inbox, "/inbox", &inbox_shape)
+DEFINE_FETCH(client_patch, "/patch", &patch_shape)
+DEFINE_FETCH(client_projects, "/projects", &project_shape, .is_list = true)
+DEFINE_FETCH(client_bundles, "/bundles", &bundle_shape, .is_list = true)
+DEFINE_FETCH(client_gaps, "/gaps", &gap_shape, .is_list = true)
+DEFINE_FETCH(client_credentials, "/credentials", &credential_shape, .is_list = true)
+DEFINE_FETCH(client_pipelines, "/pipelines", &pipeline_shape, .is_list = true)
+DEFINE_FETCH(client_schedules, "/schedules", &schedule_shape, .is_list = true)
+DEFINE_FETCH(client_running, "/running", &running_shape, .is_list = true)
+DEFINE_FETCH(client_doctor, "/doctor", &finding_shape, .is_list = true)
+DEFINE_FETCH(client_peers, "/peers", &peer_shape, .is_list = true)
+DEFINE_FETCH(client_ledger_head, "/ledger/head", &ledger_head_shape)
 
 void client_ledger_head_at(Client *client, int64_t seq, OnReply done, void *data) {
     GString *target = target_new(client, "/ledger/head");
@@ -110,49 +110,9 @@ void client_ledger_head_at(Client *client, int64_t seq, OnReply done, void *data
     get(client, target, &ledger_head_shape, done, data);
 }
 
-void client_ledger_head(Client *client, OnReply done, void *data) {
-    client_ledger_head_at(client, 0, done, data);
-}
-
-void client_projects(Client *client, OnReply done, void *data) {
-    get_list(client, "/projects", &project_shape, done, data);
-}
-
-void client_bundles(Client *client, OnReply done, void *data) {
-    get_list(client, "/bundles", &bundle_shape, done, data);
-}
-
 void client_bundles_refused(Client *client, const char *within, OnReply done, void *data) {
     start(client, target_with(client, "/bundles", "refused_within", within), NULL,
           (Route){&bundle_shape, .is_list = true}, done, data);
-}
-
-void client_gaps(Client *client, OnReply done, void *data) {
-    get_list(client, "/gaps", &gap_shape, done, data);
-}
-
-void client_credentials(Client *client, OnReply done, void *data) {
-    get_list(client, "/credentials", &credential_shape, done, data);
-}
-
-void client_pipelines(Client *client, OnReply done, void *data) {
-    get_list(client, "/pipelines", &pipeline_shape, done, data);
-}
-
-void client_schedules(Client *client, OnReply done, void *data) {
-    get_list(client, "/schedules", &schedule_shape, done, data);
-}
-
-void client_running(Client *client, OnReply done, void *data) {
-    get_list(client, "/running", &running_shape, done, data);
-}
-
-void client_doctor(Client *client, OnReply done, void *data) {
-    get_list(client, "/doctor", &finding_shape, done, data);
-}
-
-void client_peers(Client *client, OnReply done, void *data) {
-    get_list(client, "/peers", &peer_shape, done, data);
 }
 
 void client_probe_gaps(Client *client, OnReply done, void *data) {

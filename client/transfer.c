@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "client/client_private.h"
+#include "client/framing.h"
 #include "client/loop_curl.h"
 #include "client/pairing.h"
 
@@ -18,7 +19,8 @@ struct Transfer {
     struct curl_slist *headers;
     Completion completion;
     GString *received;
-    Wait *pending; // to deliver lines, or `failure`
+    Splitter lines; // of `received`
+    Wait *pending;  // to deliver lines, or `failure`
     Error *failure;
 };
 
@@ -72,14 +74,8 @@ static bool is_accepted(const Transfer *transfer) {
 // Returns false when a callback cancelled the transfer.
 static bool deliver_lines(Transfer *transfer) {
     g_autoptr(Transfer) held = g_rc_box_acquire(transfer);
-    GString *text = held->received;
-    size_t start = 0;
-    for (char *end; held->easy && (end = memchr(text->str + start, '\n', text->len - start));) {
-        *end = '\0';
-        held->request.line(held->request.data, text->str + start);
-        start = end + 1 - text->str;
-    }
-    g_string_erase(text, 0, start);
+    for (const char *line; held->easy && (line = splitter_next(&held->lines));)
+        held->request.line(held->request.data, line);
     return held->easy != NULL;
 }
 
@@ -209,7 +205,7 @@ Transfer *transfer_start(Client *client, const Request *request) {
     transfer->request = *request;
     transfer->easy = libcurl()->easy_init();
     transfer->completion = (Completion){on_ended, transfer};
-    transfer->received = g_string_new(NULL);
+    transfer->lines.bytes = transfer->received = g_string_new(NULL);
     set_request(transfer, request);
     if (set_destination(transfer->easy, client, request->target, &transfer->failure))
         client_loop_add(client_loop(client), transfer->easy);

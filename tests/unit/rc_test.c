@@ -108,6 +108,12 @@ static void what_could_never_work_is_refused_at_its_line(void **state G_GNUC_UNU
     assert_contains(faults, "rc:4: a terminal sends 'Alt-Ctrl-H' as Alt-Backspace");
 }
 
+static void a_sockets_path_may_start_at_home(void **state G_GNUC_UNUSED) {
+    g_autoptr(Rc) rc = rc_parse("engine near ~/engine.sock\n", "rc", NULL);
+    g_autofree char *expected = g_build_filename(g_get_home_dir(), "engine.sock", NULL);
+    assert_string_equal(rc_engine(rc, "near")->address, expected);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_defaults_give_every_verb_of_every_view_a_key),
@@ -117,6 +123,7 @@ int main(void) {
         cmocka_unit_test(every_faulty_line_is_named_with_its_cause),
         cmocka_unit_test(a_binding_to_no_such_command_is_refused),
         cmocka_unit_test(what_could_never_work_is_refused_at_its_line),
+        cmocka_unit_test(a_sockets_path_may_start_at_home),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

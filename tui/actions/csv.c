@@ -6,18 +6,15 @@
 // A spreadsheet would run a cell that starts like a formula; an apostrophe keeps it text. Some
 // split at semicolons, so those are quoted too.
 static void write_cell(FILE *out, const char *text) {
-    g_autofree char *safe = text_safe(text);
-    const char *start = safe + strspn(safe, " ");
+    g_autoptr(GString) safe = g_string_new(NULL);
+    text_append_safe(safe, text, -1, CHARSET_UTF8);
+    const char *start = safe->str + strspn(safe->str, " ");
     bool formula = *start && strchr("=+-@", *start);
-    bool quoted = formula || strpbrk(safe, ",;\"");
-    fputs(quoted ? ",\"" : ",", out);
-    if (formula)
-        putc('\'', out);
-    for (const char *at = safe; *at; at++) {
-        if (*at == '"')
-            putc('"', out);
-        putc(*at, out);
-    }
+    bool quoted = formula || strpbrk(safe->str, ",;\"");
+    if (quoted)
+        g_string_replace(safe, "\"", "\"\"", 0);
+    fputs(formula ? ",\"'" : quoted ? ",\"" : ",", out);
+    fputs(safe->str, out);
     if (quoted)
         putc('"', out);
 }
