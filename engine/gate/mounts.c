@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/file.h"
 #include "base/paths.h"
 #include "engine/policy/path.h"
 
@@ -54,10 +55,13 @@ static bool is_shown(const GArray *mounts, const char *path) {
     return false;
 }
 
-static GStrv engine_folders(void) {
+// A folder must exist to be hidden, and a program that can write might otherwise make it first.
+static GStrv engine_folders(const Plan *plan) {
     g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
     char *named[] = {paths_state(NULL), paths_config(NULL)};
     for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
+        if (plan->write->len > 0)
+            folder_make_private(named[i], NULL);
         g_autofree char *real = realpath(named[i], NULL);
         if (real)
             g_strv_builder_add(folders, real);
@@ -144,6 +148,18 @@ static const Mount *find_topmost(const GArray *mounts, const char *path) {
     return topmost;
 }
 
+// The writable folders above it become mounts, which cannot be moved aside to make way for a copy.
+static void hide(GArray *mounts, const char *folder) {
+    add(mounts, MOUNT_EMPTY, folder, NULL);
+    g_autofree char *above = g_strdup(folder);
+    for (char *slash; (slash = strrchr(above, '/')) != above;) {
+        *slash = '\0';
+        const Mount *mount = find_topmost(mounts, above);
+        if (mount && mount->kind == MOUNT_WRITE && !g_str_equal(mount->path, above))
+            add(mounts, MOUNT_WRITE, above, NULL);
+    }
+}
+
 static void cover_socket(GArray *mounts, const char *bound) {
     g_autofree char *path = realpath(bound, NULL);
     const Mount *mount = path ? find_topmost(mounts, path) : NULL;
@@ -184,7 +200,7 @@ static void add_own_file(GString *options, const GArray *mounts, PlanDescriptor 
 }
 
 bool mounts_add(GString *options, const Plan *plan, Error **error) {
-    g_auto(GStrv) hidden = engine_folders();
+    g_auto(GStrv) hidden = engine_folders(plan);
     g_autoptr(GArray) mounts = g_array_new(false, false, sizeof(Mount));
     g_array_set_clear_func(mounts, mount_clear);
     if (!add_listed(mounts, plan, MOUNT_READ, hidden, error) ||
@@ -195,7 +211,7 @@ bool mounts_add(GString *options, const Plan *plan, Error **error) {
         add_link_chain(mounts, plan->links->pdata[i]);
     for (char **folder = hidden; *folder; folder++)
         if (is_shown(mounts, *folder))
-            add(mounts, MOUNT_EMPTY, *folder, NULL);
+            hide(mounts, *folder);
     add(mounts, MOUNT_EMPTY, "/tmp", NULL);
     add(mounts, MOUNT_EMPTY, MOUNTS_HOME, NULL);
     cover_sockets(mounts);

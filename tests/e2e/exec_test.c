@@ -117,6 +117,28 @@ static void the_engines_folder_stays_hidden_inside_a_listed_path(void **state) {
     assert_string_equal(run->out, "noted\n");
 }
 
+static void the_engines_settings_cannot_be_written_under_a_listed_path(G_GNUC_UNUSED void **state) {
+    const char *home = scratch_folder();
+    g_autoptr(TestEngine) engine = test_engine_new();
+    g_free(engine->socket);
+    engine->socket = g_build_filename(home, "state/cordon/engine.sock", NULL);
+    g_ptr_array_set_size(engine->environment, 0);
+    g_ptr_array_add(engine->environment, g_strdup("CORDON_HOME="));
+    g_ptr_array_add(engine->environment, g_strdup_printf("XDG_STATE_HOME=%s/state", home));
+    g_ptr_array_add(engine->environment, g_strdup_printf("XDG_CONFIG_HOME=%s/config", home));
+    test_engine_launch(engine, "%s", "");
+    g_autofree char *spec = g_strdup_printf(",`write`:[`%s`]", home);
+    box_install(engine, spec);
+    g_autofree char *settings = g_build_filename(home, "config/cordon/cordonrc", NULL);
+    const char *const preparations[] = {"true", "mv config aside"};
+    for (size_t i = 0; i < G_N_ELEMENTS(preparations); i++) {
+        assert_exit(box_run(engine, "cd %s; %s; mkdir -p config/cordon; touch %s config/other",
+                            home, preparations[i], settings),
+                    0);
+        assert_false(g_file_test(settings, G_FILE_TEST_EXISTS));
+    }
+}
+
 static void a_path_that_became_a_link_is_not_followed(void **state) {
     const char *folder = box_install(*state, ",`write`:[`out`]");
     g_autofree char *out = g_build_filename(folder, "out", NULL);
@@ -214,6 +236,7 @@ int main(void) {
                                         test_engine_setup, test_engine_teardown),
         cmocka_unit_test_setup_teardown(the_engines_folder_stays_hidden_inside_a_listed_path,
                                         test_engine_setup, test_engine_teardown),
+        cmocka_unit_test(the_engines_settings_cannot_be_written_under_a_listed_path),
         cmocka_unit_test_setup_teardown(a_path_that_became_a_link_is_not_followed,
                                         test_engine_setup, test_engine_teardown),
         cmocka_unit_test_setup_teardown(only_the_named_variables_pass, test_engine_setup,
