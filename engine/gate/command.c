@@ -1,8 +1,6 @@
 #include "engine/gate/command.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "base/descriptors.h"
@@ -162,10 +160,10 @@ Command *command_start(Gate *gate, const CommandRequest *request, CommandDone *d
                          .configured = sandbox_ref(guest_policy(guest)->sandbox),
                          .done = done,
                          .data = data};
-    const char *input = request->input ? request->input : "";
-    int stdio[STDIO_COUNT] = {descriptor_of_bytes(input, strlen(input)),
-                              capture_start(&command->captures[0], command, guest_base(guest)),
-                              capture_start(&command->captures[1], command, guest_base(guest))};
+    int stdio[STDIO_COUNT] = {
+        descriptor_of_bytes(json_string_value(request->input), json_string_length(request->input)),
+        capture_start(&command->captures[0], command, guest_base(guest)),
+        capture_start(&command->captures[1], command, guest_base(guest))};
     g_autoptr(Plan) plan = make_plan(request);
     command->session = session_start(gate, guest, plan, stdio,
                                      (SessionOwner){on_review, on_ended, command}, error);

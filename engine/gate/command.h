@@ -12,7 +12,7 @@ typedef struct {
     const Sandbox *sandbox; // its paths, environment keys and maxOutputBytes apply
     const char *folder;     // the project's files: readable, and where it starts
     const char *const *argv;
-    const char *input; // for standard input; may be NULL
+    const json_t *input; // a string for standard input, or else none
 } CommandRequest;
 
 // Either `result`, which is {status, stdout, stderr}, or `error`. Both are borrowed.

@@ -71,6 +71,13 @@ static const char *enter_namespaces(const Launch *launch, int sockets[NETWORK_SO
     return unshare(CLONE_NEWNET) == 0 ? network_set_up(sockets) : "make a network namespace";
 }
 
+// On the command's standard error, as a shell would. Unlike strerror(), this cannot allocate.
+static void say_why_not(int cause) {
+    const char *parts[] = {"cordon: cannot start the command: ", strerrordesc_np(cause), "\n"};
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        file_write_all(STDERR_FILENO, parts[i], strlen(parts[i]));
+}
+
 G_GNUC_NORETURN static void become_jail(Launch *launch) {
     reset_signals();
     if (setsid() < 0 || !place_descriptors(launch->fds))
@@ -83,6 +90,7 @@ G_GNUC_NORETURN static void become_jail(Launch *launch) {
         umask(launch->umask);
         char **argv = (char **)launch->argv->pdata;
         execve(argv[0], argv, (char *[]){NULL});
+        say_why_not(errno);
     }
     _exit(CANNOT_RUN);
 }

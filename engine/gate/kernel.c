@@ -61,12 +61,12 @@ static void inspect_calls(json_t *findings) {
     add_finding(findings, "seccomp", "scripts and programs run under a system call filter",
                 seccomp_api_get() >= SECCOMP_API_KILL_PROCESS ? NULL
                                                               : "seccomp filters cannot be used",
-                "Use Linux 5.6 or later, built with CONFIG_SECCOMP_FILTER");
+                "Use Linux 5.9 or later, built with CONFIG_SECCOMP_FILTER");
     struct open_how how = {.flags = O_PATH | O_CLOEXEC};
     g_auto(Descriptor) root = (int)syscall(SYS_openat2, AT_FDCWD, "/", &how, sizeof how);
     add_finding(findings, "openat2", "files open only beneath their root",
                 root >= 0 ? NULL : g_strerror(errno),
-                "Use Linux 5.6 or later; in a container, let its seccomp profile allow openat2");
+                "Use Linux 5.9 or later; in a container, let its seccomp profile allow openat2");
 }
 
 typedef struct {

@@ -122,7 +122,7 @@ static bool start_command(Task *task, const json_t *arguments, void *ask, Error 
         .sandbox = task_sandbox(task),
         .folder = files,
         .argv = (const char *const *)argv,
-        .input = json_member_text(arguments, "stdin"),
+        .input = json_object_get(arguments, "stdin"),
     };
     Running *running = g_new(Running, 1);
     *running = (Running){task, ask};

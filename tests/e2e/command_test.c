@@ -26,6 +26,24 @@ static void a_command_runs_only_with_allow_run(void **state) {
                 "{`payload`:{`script`:{`status`:4,`stdout`:`fed`,`stderr`:`oops\\n`}}}");
 }
 
+static const json_t *run_with(Rig *rig, const char *arguments) {
+    g_autofree char *config = g_strdup_printf("`source`:`return await n.run(%s)`", arguments);
+    return json_at(rig_node(rig, "javascript.script.run", config, "{}"), "payload.script");
+}
+
+static void a_command_gets_input_that_holds_nul(void **state) {
+    allow_commands(*state);
+    assert_json(
+        run_with(*state, "['xargs', '-0'], {stdin: ['a', 'b'].join(String.fromCharCode(0))}"),
+        "{`stdout`:`a b\\n`}");
+}
+
+static void a_command_that_cannot_start_says_why(void **state) {
+    allow_commands(*state);
+    const json_t *result = run_with(*state, "['true', 'x'.repeat(4e6)]");
+    assert_contains(json_member_text(result, "stderr"), "Argument list too long");
+}
+
 static void a_command_reads_the_projects_files_and_no_other_state(void **state) {
     Rig *rig = *state;
     allow_commands(rig);
@@ -72,6 +90,8 @@ static void an_endless_command_is_ended(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         RIG_TEST(a_command_runs_only_with_allow_run),
+        RIG_TEST(a_command_gets_input_that_holds_nul),
+        RIG_TEST(a_command_that_cannot_start_says_why),
         RIG_TEST(a_command_reads_the_projects_files_and_no_other_state),
         RIG_TEST(the_danger_zone_lists_add_paths_and_variables),
         RIG_TEST(a_command_reaches_only_what_fetch_could),
