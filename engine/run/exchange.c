@@ -272,6 +272,9 @@ static void set_request(Exchange *exchange) {
     const Outbound *outbound = exchange->outbound;
     Hop *hop = &exchange->hop;
     hop->headers = curl_slist_append(NULL, "Expect:");
+    // Without a length, many servers answer these with 411.
+    if (!outbound->body && http_method_has_body(outbound->method))
+        hop->headers = curl_slist_append(hop->headers, "Content-Length: 0");
     for (guint i = outbound->headers->len; i-- > 0;) {
         // libcurl's append walks the whole list, so the list is built from its end.
         struct curl_slist *header = curl_slist_append(NULL, outbound->headers->pdata[i]);

@@ -9,7 +9,6 @@ typedef enum { BODY_JSON, BODY_TEXT, BODY_FORM_DATA } BodyFormat;
 
 static const char *const body_formats[] = {"json", "text", "form-data", NULL};
 static const char *const reply_forms[] = {"json", "text", "bytes", NULL};
-static const char *const bodiless_methods[] = {"GET", "HEAD", "DELETE", "OPTIONS", NULL};
 
 // 0.10's `timeout_ms`.
 enum { STANDARD_TIMEOUT_MS = 10000, LEAST_TIMEOUT_MS = 100, MOST_TIMEOUT_MS = 120000 };
@@ -115,8 +114,7 @@ static bool read_body(Task *task, Fetch *fetch) {
     json_t *value = node_value(task, "body");
     if (!value && path && node_is_0_10(task))
         value = json_at(task->input, path);
-    if (format < 0 || !value || json_is_null(value) ||
-        g_strv_contains(bodiless_methods, fetch->request.method))
+    if (format < 0 || !value || json_is_null(value) || !http_method_has_body(fetch->request.method))
         return format >= 0;
     fetch->request.body = fetch->body;
     if (format == BODY_FORM_DATA)

@@ -16,6 +16,10 @@ enum { MAX_HEADERS = 256, MAX_SECRET_LOGINS = 2 };
 static const char *const framing_headers[] = {
     "content-length", "transfer-encoding", "connection", "upgrade", "expect", NULL};
 
+bool http_method_has_body(const char *method) {
+    return g_strv_contains((const char *const[]){"POST", "PUT", "PATCH", NULL}, method);
+}
+
 static void fill_part(Filling *filling, GString *out, const char *from, const char *to,
                       Quoting quoting) {
     vault_fill(filling, out, from, (size_t)(to - from), quoting);

@@ -26,6 +26,7 @@ typedef struct {
 
 // The methods that code may use, the usual one first, ending in NULL.
 extern const char *const http_methods[];
+bool http_method_has_body(const char *method);
 
 // Nothing here decides where it may go. An invalid URL is kept as it is, for the guard to refuse.
 Outbound *outbound_new(const HttpRequest *request, Vault *vault, const Policy *policy,

@@ -43,6 +43,16 @@ static void bodies_are_sent_as_their_format_says(void **state) {
     assert_json(origin_request(rig->origin, -1), "{`body`:`7`}");
 }
 
+static void a_post_without_a_body_says_that_it_is_empty(void **state) {
+    Rig *rig = *state;
+    fetch(rig, "`url`:`http://api.test/`,`method`:`POST`");
+    assert_json(origin_request(rig->origin, -1),
+                "{`method`:`POST`,`headers`:{`content-length`:`0`}}");
+    assert_null(json_at(origin_request(rig->origin, -1), "headers.content-type"));
+    fetch(rig, "`url`:`http://api.test/redirect?to=/`,`method`:`POST`");
+    assert_null(json_at(origin_request(rig->origin, -1), "headers.content-length"));
+}
+
 static void a_large_reply_and_one_kept_as_bytes_arrive_whole(void **state) {
     Rig *rig = *state;
     const json_t *text = fetch(rig, "`url`:`http://api.test/bytes?count=300000`");
@@ -182,6 +192,7 @@ int main(void) {
         cmocka_unit_test(each_generation_has_its_own_payload),
         cmocka_unit_test(an_error_status_is_not_a_failure),
         cmocka_unit_test(bodies_are_sent_as_their_format_says),
+        cmocka_unit_test(a_post_without_a_body_says_that_it_is_empty),
         cmocka_unit_test(a_large_reply_and_one_kept_as_bytes_arrive_whole),
         cmocka_unit_test(bad_config_names_its_key_and_sends_nothing),
         cmocka_unit_test(a_silent_origin_times_the_node_out),
