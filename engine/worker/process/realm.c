@@ -10,6 +10,7 @@
 void JSGlobalContextSetEvalEnabled(JSGlobalContextRef context, bool enabled, JSStringRef message);
 
 EMBED_FILE(prelude_source, "engine/worker/process/prelude.js");
+EMBED_FILE(url_source, "engine/worker/process/url.js");
 EMBED_FILE(web_source, "engine/worker/process/web.js");
 
 struct Realm {
@@ -90,12 +91,20 @@ HOST_FUNCTION(host_finish) {
     return JSValueMakeUndefined(context);
 }
 
+static JSValueRef evaluate(JSContextRef context, const char *text, JSValueRef *exception) {
+    JSStringRef source = JSStringCreateWithUTF8CString(text);
+    JSValueRef value = JSEvaluateScript(context, source, NULL, NULL, 1, exception);
+    JSStringRelease(source);
+    return value;
+}
+
 // web(): the exports of web.js, which few scripts need and so few realms pay for.
 HOST_FUNCTION(host_web) {
-    JSStringRef source = JSStringCreateWithUTF8CString(web_source);
-    JSValueRef exports = JSEvaluateScript(context, source, NULL, NULL, 1, exception);
-    JSStringRelease(source);
-    return exports;
+    JSValueRef urls = evaluate(context, url_source, exception);
+    JSValueRef web = urls ? evaluate(context, web_source, exception) : NULL;
+    return web ? JSObjectCallAsFunction(context, JSValueToObject(context, web, NULL), NULL, 1,
+                                        &urls, exception)
+               : NULL;
 }
 
 static const struct {
