@@ -234,6 +234,7 @@ static bool slot_start(WorkerPool *pool, const WorkerCall *call, Error **error) 
 }
 
 typedef struct {
+    Slot *ready; // the idle worker that suits the call and was most recently used
     Slot *spare; // the idle worker that was least recently used
     bool starting;
     unsigned owned, living;
@@ -247,6 +248,8 @@ static Census take_census(const WorkerPool *pool, const WorkerCall *call) {
         census.living += slot->state != SLOT_DYING;
         census.owned += owned && slot->state != SLOT_DYING;
         census.starting |= owned && slot->state == SLOT_STARTING;
+        if (slot->state == SLOT_IDLE && owned)
+            census.ready = slot;
         if (slot->state == SLOT_IDLE && !census.spare)
             census.spare = slot;
     }
@@ -254,8 +257,7 @@ static Census take_census(const WorkerPool *pool, const WorkerCall *call) {
 }
 
 // An owner gains one worker at a time: a warm one is usually free again before a new one is up.
-static bool grow(WorkerPool *pool, const WorkerCall *call, Error **error) {
-    Census census = take_census(pool, call);
+static bool grow(WorkerPool *pool, const WorkerCall *call, Census census, Error **error) {
     if (census.starting || census.owned == MOST_WORKERS_PER_OWNER)
         return true;
     if (census.living == MOST_WORKERS && !census.spare)
@@ -265,28 +267,33 @@ static bool grow(WorkerPool *pool, const WorkerCall *call, Error **error) {
     return slot_start(pool, call, error);
 }
 
-static void assign_idle_workers(WorkerPool *pool) {
-    for (GList *link = pool->slots.tail; link; link = link->prev) {
-        Slot *slot = link->data;
-        WorkerCall *call = slot->state == SLOT_IDLE ? take_waiting(slot) : NULL;
-        if (call)
-            slot_begin(slot, call);
-    }
-}
+typedef enum { GROW_FROM_NONE, GROW_ANY } Growth;
 
-static void on_dispatch(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *data) {
-    WorkerPool *pool = data;
-    assign_idle_workers(pool);
-    for (GList *link = pool->waiting.head; link; link = link->next) {
+// Oldest call first. False once it has failed one, whose handler may have changed the queue.
+static bool serve_waiting(WorkerPool *pool, Growth growth) {
+    for (GList *link = pool->waiting.head, *next; link; link = next) {
         WorkerCall *call = link->data;
+        next = link->next;
+        Census census = take_census(pool, call);
         g_autoptr(Error) error = NULL;
-        if (!grow(pool, call, &error)) {
+        if (census.ready) {
+            g_queue_delete_link(&pool->waiting, link);
+            slot_begin(census.ready, call);
+        } else if ((growth == GROW_ANY || census.owned == 0) && !grow(pool, call, census, &error)) {
             g_queue_delete_link(&pool->waiting, link);
             request_dispatch(pool);
             call_finish(call, outcome_of_failure(WORKER_CRASHED, "%s", error->message));
-            return;
+            return false;
         }
     }
+    return true;
+}
+
+// An owner without a worker may take one from later calls, or a few busy owners would starve it.
+// One that only wants more gets what is left.
+static void on_dispatch(evutil_socket_t fd G_GNUC_UNUSED, short what G_GNUC_UNUSED, void *pool) {
+    if (serve_waiting(pool, GROW_FROM_NONE))
+        serve_waiting(pool, GROW_ANY);
 }
 
 WorkerPool *worker_pool_new(Loop *loop, const char *executable) {

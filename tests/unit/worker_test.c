@@ -173,6 +173,27 @@ static void scripts_have_urls_and_base64(void **state G_GNUC_UNUSED) {
                  "[\"01/01/1970, 00:00:00\",1]");
 }
 
+static void a_url_stays_whole_however_its_parts_are_set(void **state G_GNUC_UNUSED) {
+    static const char *const cases[][2] = {
+        {"u.pathname = 'v1/a b?'", "https://a.test/v1/a%20b%3F?a=1"},
+        {"u.hash = 'top'", "https://a.test/x?a=1#top"},
+        {"u.host = 'B.test:8'", "https://b.test:8/x?a=1"},
+        {"u.href = 'http://c.test'", "http://c.test/"},
+        {"u.protocol = 'http'; u.port = 80", "http://a.test/x?a=1"},
+        {"u.username = 'a@b'; u.password = 'c/'", "https://a%40b:c%2F@a.test/x?a=1"},
+        {"const p = u.searchParams; u.search = 'b=#'; p.set(1, 2)", "https://a.test/x?b=%23&1=2"},
+        {"u.search = 'b=%41%&a=%C3%A9'; u.searchParams.sort()", "https://a.test/x?a=%C3%A9&b=A%25"},
+        {"u = new URL('https://a.test\\\\@b.test/%2e./c')", "https://a.test/c"},
+        {"u = new URL('/p', 'https://me@a.test:0443/')", "https://me@a.test/p"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *source =
+            g_strdup_printf("let u = new URL('https://a.test/x?a=1'); %s; return u", cases[i][0]);
+        g_autofree char *expected = g_strdup_printf("\"%s\"", cases[i][1]);
+        assert_gives(source, expected);
+    }
+}
+
 static void fetch_and_files_are_asked_of_the_engine(void **state G_GNUC_UNUSED) {
     assert_gives(
         "const r = await fetch('http://a.test/', {method: 'post', headers: {A: 1}, body: 'b'});"
@@ -181,6 +202,8 @@ static void fetch_and_files_are_asked_of_the_engine(void **state G_GNUC_UNUSED) 
     assert_string_equal(asked->str, "{\"url\":\"http://a.test/\",\"method\":\"POST\","
                                     "\"headers\":{\"a\":\"1\"},\"body\":\"b\"}");
     assert_fails(script("await fetch('/notes.txt')"), WORKER_THREW, "local fetch denied");
+    assert_fails(script("await fetch('http://a.test/', {body: new Uint8Array(2)})"), WORKER_THREW,
+                 "not bytes");
 }
 
 static void an_answer_nobody_awaited_does_not_reach_the_next_call(void **state G_GNUC_UNUSED) {
@@ -278,6 +301,47 @@ static void many_calls_of_several_owners_all_finish(void **state G_GNUC_UNUSED) 
     }
 }
 
+typedef struct {
+    WorkerCall *call;
+    uint32_t ask;
+} Held;
+
+static void hold_ask(WorkerCall *call, const WorkerAsk *ask, void *held) {
+    g_queue_push_tail(held, g_memdup2(&(Held){call, ask->id}, sizeof(Held)));
+}
+
+static void an_owner_without_a_worker_goes_before_later_calls(void **state G_GNUC_UNUSED) {
+    enum { ALL_WORKERS = 32 };
+    static const char *const owners[] = {"a", "b", "c", "d"};
+    g_autofree char *executable = built_program("cordon-worker");
+    WorkerPool *full = worker_pool_new(loop, executable);
+    GQueue held = G_QUEUE_INIT;
+    request.source = "await n.run(['wait'])";
+    for (size_t i = 0; i < ALL_WORKERS; i++) {
+        request.owner = owners[i % G_N_ELEMENTS(owners)];
+        worker_call_start(full, &request, (WorkerHandler){hold_ask, NULL, &held});
+    }
+    while (held.length < ALL_WORKERS)
+        event_base_loop(loop_base(loop), EVLOOP_ONCE);
+
+    WorkerRequest newcomer = request;
+    newcomer.owner = "e";
+    newcomer.source = "return 1";
+    last.done = false;
+    worker_call_start(full, &newcomer, (WorkerHandler){NULL, on_done, &last});
+    const Held *first = g_queue_peek_head(&held);
+    for (size_t i = 0; i < G_N_ELEMENTS(owners); i++) {
+        request.owner = owners[i];
+        worker_call_start(full, &request, (WorkerHandler){hold_ask, NULL, &held});
+    }
+    worker_call_resolve(first->call, first->ask, NULL);
+    while (!last.done && held.length == ALL_WORKERS)
+        event_base_loop(loop_base(loop), EVLOOP_ONCE);
+    worker_pool_free(full);
+    g_queue_clear_full(&held, g_free);
+    assert_true(last.done);
+}
+
 static bool is_patient(pid_t pid) {
     return sched_getscheduler(pid) == SCHED_BATCH;
 }
@@ -372,6 +436,7 @@ int main(void) {
         cmocka_unit_test_setup(timers_need_their_switch, reset),
         cmocka_unit_test_setup(helpers_follow_the_capabilities, reset),
         cmocka_unit_test_setup(scripts_have_urls_and_base64, reset),
+        cmocka_unit_test_setup(a_url_stays_whole_however_its_parts_are_set, reset),
         cmocka_unit_test_setup(fetch_and_files_are_asked_of_the_engine, reset),
         cmocka_unit_test_setup(an_answer_nobody_awaited_does_not_reach_the_next_call, reset),
         cmocka_unit_test_setup(endless_code_meets_the_cpu_limit, reset),
@@ -384,6 +449,7 @@ int main(void) {
         cmocka_unit_test_setup(a_module_with_an_import_fails_to_instantiate, reset),
         cmocka_unit_test_setup(a_broken_module_is_named_by_its_step, reset),
         cmocka_unit_test_setup(many_calls_of_several_owners_all_finish, reset),
+        cmocka_unit_test_setup(an_owner_without_a_worker_goes_before_later_calls, reset),
         cmocka_unit_test_setup(a_long_call_gives_way_until_it_ends, reset),
         cmocka_unit_test_setup(code_that_last_ran_out_of_time_gets_the_lowest_priority, reset),
         cmocka_unit_test_setup(a_large_input_arrives_whole, reset),
