@@ -97,6 +97,26 @@ static void a_yes_typed_while_waiting_does_not_vouch_for_a_pairing(void **state)
     assert_int_equal(WEXITSTATUS(screen_wait_for_exit(screen)), 1);
 }
 
+static void a_secret_stays_hidden_after_a_visit_to_the_shell(void **state) {
+    const TestEngine *engine = *state;
+    g_autofree char *program = built_program("cordon");
+    g_autofree char *cordon = g_strconcat("CORDON=", program, NULL);
+    g_autofree char *home = g_strconcat("CORDON_HOME=", engine->home, NULL);
+    g_autoptr(Screen) screen =
+        screen_start(&(ScreenOptions){(const char *[]){"/bin/bash", "--norc", "-i", NULL},
+                                      (const char *[]){cordon, home, "HISTFILE=", NULL}});
+    screen_type(screen, "\"$CORDON\" " SET_CREDENTIAL "\r");
+    screen_wait_for(screen, "Value of token");
+    screen_type(screen, PRESS_CTRL_Z);
+    screen_wait_for(screen, "Stopped");
+    screen_type(screen, "fg; exit\r");
+    screen_wait_for_pattern(screen, "(?s)fg; exit.*Value of token");
+    screen_type(screen, "hunter2-again\r");
+    screen_wait_for(screen, "Applied");
+    assert_false(screen_shows(screen, "hunter2"));
+    assert_int_equal(screen_wait_for_exit(screen), 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(widening_needs_its_word_and_narrowing_a_yes),
@@ -107,6 +127,7 @@ int main(void) {
         cmocka_unit_test(a_secret_that_the_terminal_would_cut_short_is_refused),
         cmocka_unit_test_setup_teardown(a_yes_typed_while_waiting_does_not_vouch_for_a_pairing,
                                         remote_engine_setup, remote_engine_teardown),
+        cmocka_unit_test(a_secret_stays_hidden_after_a_visit_to_the_shell),
     };
     return cmocka_run_group_tests(tests, test_engine_setup, test_engine_teardown);
 }

@@ -41,15 +41,7 @@ static bool nothing_follows(struct termios modes) {
     return blank;
 }
 
-// A signal that would end the program waits until the terminal is as it was.
-static char *ask(const char *prompt, bool secret, Error **error) {
-    sigset_t ending, before;
-    sigemptyset(&ending);
-    static const int signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP};
-    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
-        sigaddset(&ending, signals[i]);
-    sigprocmask(SIG_BLOCK, &ending, &before);
-    g_auto(Descriptor) interrupts = signalfd(-1, &ending, SFD_CLOEXEC);
+static char *ask_once(const char *prompt, bool secret, int interrupts, Error **error) {
     // The question must be seen even where both outputs are redirected.
     g_auto(Descriptor) terminal = open("/dev/tty", O_WRONLY | O_CLOEXEC);
     int screen = terminal >= 0 ? terminal : STDERR_FILENO;
@@ -72,8 +64,26 @@ static char *ask(const char *prompt, bool secret, Error **error) {
     }
     dprintf(screen, "%s%s", secret ? "" : UNMARK_PASTES, secret || !answer ? "\n" : "");
     tcsetattr(STDIN_FILENO, TCSAFLUSH, &usual);
-    sigprocmask(SIG_SETMASK, &before, NULL);
     return answer;
+}
+
+// A signal that would end or stop the program waits until the terminal is as it was. After Ctrl-Z
+// the question starts again, since the user's shell has by then turned echo on and paste marks off.
+static char *ask(const char *prompt, bool secret, Error **error) {
+    static const int signals[] = {SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGTSTP};
+    sigset_t held, before, pending;
+    sigemptyset(&held);
+    for (size_t i = 0; i < G_N_ELEMENTS(signals); i++)
+        sigaddset(&held, signals[i]);
+    g_auto(Descriptor) interrupts = signalfd(-1, &held, SFD_CLOEXEC);
+    for (;;) {
+        sigprocmask(SIG_BLOCK, &held, &before);
+        char *answer = ask_once(prompt, secret, interrupts, error);
+        sigpending(&pending);
+        sigprocmask(SIG_SETMASK, &before, NULL);
+        if (answer || !sigismember(&pending, SIGTSTP))
+            return answer;
+    }
 }
 
 char *ask_consent(const char *prompt) {
