@@ -1,4 +1,5 @@
 // Each command, from its words to the engine's state and back.
+#include <signal.h>
 #include <sys/stat.h>
 
 #include "base/file.h"
@@ -284,6 +285,24 @@ static void printed_groups_say_when_some_are_left_out(void **state) {
     assert_contains(cordon(engine, "refusals --group host")->out, "the 200 largest");
 }
 
+static bool holds_a_file(const char *folder) {
+    g_autoptr(GDir) listing = g_dir_open(folder, 0, NULL);
+    return g_dir_read_name(listing) != NULL;
+}
+
+static void an_interrupted_export_leaves_no_file(void **state) {
+    TestEngine *engine = *state;
+    const char *folder = scratch_folder();
+    kill(engine->process->pid, SIGSTOP);
+    g_autoptr(Process) export = cordon_start(engine, "export %s/out.jsonl", folder);
+    wait_until(holds_a_file(folder));
+    kill(export->pid, SIGTERM);
+    process_wait(export);
+    kill(engine->process->pid, SIGCONT);
+    assert_exit(export, 128 + SIGTERM);
+    assert_false(holds_a_file(folder));
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         FRESH(a_bundle_is_reviewed_installed_listed_and_removed),
@@ -304,6 +323,7 @@ int main(void) {
         FRESH(one_bundle_is_printed_with_its_digest_and_what_stops_it),
         FRESH(a_denied_host_is_not_called_undeclared),
         FRESH(printed_groups_say_when_some_are_left_out),
+        FRESH(an_interrupted_export_leaves_no_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

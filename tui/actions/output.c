@@ -1,10 +1,35 @@
 #include "tui/actions/output.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "tui/actions/values.h"
+
+// The shell writes one file at most. The console takes signals in its loop, and frees its drafts.
+static const char *volatile shells_draft;
+
+static void remove_draft_and_end(int number) {
+    if (shells_draft)
+        unlink(shells_draft);
+    raise(number);
+}
+
+static void remove_on_signals(const char *draft) {
+    static const int endings[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    struct sigaction removal = {.sa_handler = remove_draft_and_end, .sa_flags = SA_RESETHAND},
+                     usual;
+    shells_draft = draft;
+    for (size_t i = 0; i < G_N_ELEMENTS(endings); i++)
+        if (sigaction(endings[i], NULL, &usual) == 0 && usual.sa_handler != SIG_IGN)
+            sigaction(endings[i], &removal, NULL);
+}
+
+static void forget_draft(Output *output) {
+    shells_draft = NULL;
+    g_clear_pointer(&output->draft, g_free);
+}
 
 static void output_free(void *data) {
     Output *output = data;
@@ -12,7 +37,7 @@ static void output_free(void *data) {
         fclose(output->stream);
     if (output->draft)
         unlink(output->draft);
-    g_free(output->draft);
+    forget_draft(output);
     g_free(output);
 }
 
@@ -25,12 +50,16 @@ static bool check_replaceable(const char *path, bool force, Error **error) {
     return force || error_set(error, ERROR_INPUT, "%s exists; --force replaces it", path);
 }
 
-static bool open_draft(Output *output, Error **error) {
-    g_autofree char *draft = g_strconcat(output->path, ".XXXXXX", NULL);
-    int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0600);
-    if (fd < 0)
-        return error_set_errno(error, ERROR_INPUT, "cannot write %s", output->path);
-    output->draft = g_steal_pointer(&draft);
+static bool open_draft(Output *output, bool in_shell, Error **error) {
+    output->draft = g_strconcat(output->path, ".XXXXXX", NULL);
+    if (in_shell)
+        remove_on_signals(output->draft);
+    int fd = g_mkstemp_full(output->draft, O_WRONLY | O_CLOEXEC, 0600);
+    if (fd < 0) {
+        error_set_errno(error, ERROR_INPUT, "cannot write %s", output->path);
+        forget_draft(output);
+        return false;
+    }
     output->stream = fdopen(fd, "w");
     return true;
 }
@@ -40,7 +69,7 @@ Output *output_open(Invocation *invocation, const char *file, Error **error) {
     if (file && !g_str_equal(file, "-")) {
         output->path = value_path(invocation, file);
         bool opened = check_replaceable(output->path, invocation_has(invocation, "force"), error) &&
-                      open_draft(output, error);
+                      open_draft(output, invocation_frontend(invocation)->is_shell, error);
         return opened ? output : NULL;
     }
     if (!invocation_frontend(invocation)->is_shell) {
@@ -62,7 +91,7 @@ static bool commit(Output *output, Error **error) {
     if (fflush(output->stream) != 0 || ferror(output->stream) ||
         rename(output->draft, output->path) != 0)
         return error_set_errno(error, ERROR_FAILED, "cannot write %s", output->path);
-    g_clear_pointer(&output->draft, g_free);
+    forget_draft(output);
     return true;
 }
 
