@@ -49,7 +49,7 @@ typedef struct {
 
 typedef struct {
     const char *version;
-    int64_t api, pid, started;
+    int64_t pid, started;
     Role role;
     bool private_net;
     LIST_OF(Layer) layers;
@@ -138,12 +138,12 @@ typedef struct {
     LIST_OF(Grant) grants;
     int64_t breaker_until, consented, refused, last_refused;
     Counts spark;
+    NodeList nodes; // in a list, only their kinds
 
     // Filled by client_bundle() alone.
     const char *description;
     ReasonList reasons;
     LIST_OF(HostUse) host_use;
-    NodeList nodes;
     Strings credentials;
 } Bundle;
 typedef LIST_OF(Bundle) BundleList;
@@ -329,7 +329,6 @@ typedef enum { GAP_OPEN, GAP_CLOSED, GAP_INERT } GapState;
 extern const char *const gap_state_names[];
 
 typedef enum { PROBE_HELD, PROBE_BREACHED } ProbeResult;
-extern const char *const probe_result_names[];
 
 typedef struct {
     ProbeResult result;
@@ -442,7 +441,7 @@ typedef struct {
 } LedgerChain;
 
 typedef struct {
-    const char *key, *signature;
+    const char *key;
     const char *hash_at; // of the change that client_ledger_head_at() asked about
     LIST_OF(LedgerChain) chains;
     int64_t time;
@@ -461,7 +460,6 @@ typedef struct {
 } Backup;
 
 typedef enum { PEER_PENDING, PEER_APPROVED } PeerState;
-extern const char *const peer_state_names[];
 
 typedef struct {
     const char *id, *name, *role, *code; // `role` is empty while pending

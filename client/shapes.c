@@ -26,8 +26,8 @@ const char *const change_op_names[] = {"install",        "remove",
                                        "project_add",    "peer_approve",
                                        "peer_revoke",    NULL};
 const char *const gap_state_names[] = {"open", "closed", "inert", NULL};
-const char *const probe_result_names[] = {"held", "breached", NULL};
-const char *const peer_state_names[] = {"pending", "approved", NULL};
+static const char *const probe_result_names[] = {"held", "breached", NULL};
+static const char *const peer_state_names[] = {"pending", "approved", NULL};
 const char *const group_by_names[] = {"bundle", "host", "code", "pair", NULL};
 static const char *const package_type_names[] = {"bundle", "program", NULL};
 static const char *const becomes_names[] = {"admitted", "refused", NULL};
@@ -53,7 +53,7 @@ static const Shape layer_shape = SHAPE(Layer,
     PLAIN(Layer, name), PLAIN(Layer, detail), PLAIN(Layer, active));
 
 const Shape version_shape = SHAPE(Version,
-    PLAIN(Version, version), PLAIN(Version, api), PLAIN(Version, pid), TIME(Version, started),
+    PLAIN(Version, version), PLAIN(Version, pid), TIME(Version, started),
     ENUM(Version, role, role_names), PLAIN(Version, private_net),
     LIST(Version, layers, layer_shape));
 
@@ -255,7 +255,7 @@ static const Shape ledger_chain_shape = SHAPE(LedgerChain,
     PLAIN(LedgerChain, name), PLAIN(LedgerChain, hash), PLAIN(LedgerChain, seq));
 
 const Shape ledger_head_shape = SHAPE(LedgerHead,
-    PLAIN(LedgerHead, key), PLAIN(LedgerHead, signature),
+    PLAIN(LedgerHead, key),
     LIST(LedgerHead, chains, ledger_chain_shape), TIME(LedgerHead, time), PLAIN(LedgerHead, hash_at));
 
 const Shape verification_shape = SHAPE(Verification,

@@ -55,7 +55,7 @@ char *line_text(const Line *line);
 
 // Our own symbols, in ASCII unless the locale is UTF-8.
 typedef struct {
-    const char *yes, *no, *ellipsis, *arrow, *rule, *separator, *bullet;
+    const char *yes, *no, *ellipsis, *arrow, *separator, *bullet;
     const char *branch, *last_branch, *trunk, *ascending, *descending;
     const char *bars[9]; // from empty to full
 } Glyphs;

@@ -83,6 +83,13 @@ void page_heading(Page *page, const char *title) {
     page_add(page, line_of(STYLE_HEADING, title));
 }
 
+void page_section(Page *page, const char *title, Style style, Strings items) {
+    if (items.count > 0)
+        page_heading(page, title);
+    for (size_t i = 0; i < items.count; i++)
+        page_bullet(page, style, items.items[i]);
+}
+
 void line_print(const Line *line, FILE *out, bool colour) {
     static const char *const codes[STYLE_COUNT] = {
         [STYLE_DIM] = "2",   [STYLE_STRONG] = "1",   [STYLE_HEADING] = "1", [STYLE_ACCENT] = "36",

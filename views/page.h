@@ -37,6 +37,8 @@ void page_field_list(Page *page, const char *label, Style style, Strings list);
 // An empty line, but never first and never two.
 void page_gap(Page *page);
 void page_heading(Page *page, const char *title);
+// A heading, and a bullet for each item; none adds nothing.
+void page_section(Page *page, const char *title, Style style, Strings items);
 
 // With `colour`, styles become SGR sequences.
 void line_print(const Line *line, FILE *out, bool colour);

@@ -7,13 +7,6 @@
 
 enum { MOST_FILES_FOR_CONSENT = 12 };
 
-static void write_section(Page *page, const char *title, Style style, Strings items) {
-    if (items.count > 0)
-        page_heading(page, title);
-    for (size_t i = 0; i < items.count; i++)
-        page_bullet(page, style, items.items[i]);
-}
-
 static void write_title(const Review *review, Page *page) {
     Line *title = line_new();
     line_addf(title, STYLE_HEADING, "%s %s", review->name, review->version);
@@ -29,8 +22,8 @@ void review_write_verdict(const Review *review, Page *page) {
     if (review->needs_platform && review->installable)
         page_addf(page, STYLE_WARNING,
                   "It takes platform scope, as its node kinds have platform names.");
-    write_section(page, "It cannot be installed", STYLE_DANGER, review->violations);
-    write_section(page, "Unusual", STYLE_WARNING, review->unusual);
+    page_section(page, "It cannot be installed", STYLE_DANGER, review->violations);
+    page_section(page, "Unusual", STYLE_WARNING, review->unusual);
 }
 
 static void write_difference(const Difference *difference, Page *page) {
@@ -187,8 +180,8 @@ static bool unusual_names_every_url(const Review *review) {
 }
 
 static void write_cautions(const Review *review, Page *page) {
-    write_section(page, "In Zebflow, installing it also does this", STYLE_WARNING, review->effects);
-    write_section(page, "Not reviewed", STYLE_WARNING, review->not_reviewed);
+    page_section(page, "In Zebflow, installing it also does this", STYLE_WARNING, review->effects);
+    page_section(page, "Not reviewed", STYLE_WARNING, review->not_reviewed);
 }
 
 void review_write(const Review *review, ReviewDepth depth, Page *page) {
@@ -202,9 +195,9 @@ void review_write(const Review *review, ReviewDepth depth, Page *page) {
         return;
     write_reach(review, page);
     if (!unusual_names_every_url(review))
-        write_section(page, "URLs in it whose hosts it did not declare", STYLE_WARNING,
-                      review->undeclared_urls);
-    write_section(page, "Warnings", STYLE_WARNING, review->warnings);
+        page_section(page, "URLs in it whose hosts it did not declare", STYLE_WARNING,
+                     review->undeclared_urls);
+    page_section(page, "Warnings", STYLE_WARNING, review->warnings);
     write_capabilities(review, depth, page);
     if (depth == REVIEW_IN_FULL)
         write_nodes(review, page);

@@ -7,21 +7,13 @@
 #include "tui/actions/output.h"
 #include "tui/actions/values.h"
 
-static void add_section(Page *page, const char *title, Style style, Strings items) {
-    if (items.count == 0)
-        return;
-    page_heading(page, title);
-    for (size_t i = 0; i < items.count; i++)
-        page_bullet(page, style, items.items[i]);
-}
-
 static void show_verification(Invocation *invocation, const Verification *report) {
     g_autoptr(Page) page = page_new(invocation_frontend(invocation)->width);
     page_addf(page, report->ok ? STYLE_GOOD : STYLE_DANGER, "%s Records checked: %s.",
               report->ok ? "The ledger holds." : "The ledger does NOT hold.",
               text_count(report->records).text);
-    add_section(page, "Problems", STYLE_DANGER, report->problems);
-    add_section(page, "Not proved", STYLE_PLAIN, report->not_proved);
+    page_section(page, "Problems", STYLE_DANGER, report->problems);
+    page_section(page, "Not proved", STYLE_PLAIN, report->not_proved);
     invocation_show_page(invocation, page);
 }
 
