@@ -5,7 +5,7 @@
 
 #include "tests/bench/servers.h"
 
-enum { ROUNDS = 5, ROUND_MS = 1200, RELOAD_LOAD_MS = 4000 };
+enum { ROUNDS = 7, ROUND_MS = 1000, RELOAD_LOAD_MS = 4000 };
 
 typedef struct {
     const Server *origin;
@@ -14,8 +14,10 @@ typedef struct {
 } Proxy;
 
 typedef struct {
-    double per_second, cpu_us;
-} Rate;
+    const Proxy *proxy;
+    Samples per_second, cpu_us;
+    double answered;
+} Entrant;
 
 static Process *load_start(const Proxy *proxy, const char *mode, int ms) {
     const char *host = strcmp(mode, "refused") == 0 ? "api.refused.test" : ALLOWED_HOST;
@@ -36,41 +38,49 @@ static double load_result(const Process *load, const char *member) {
     return json_number_value(json_object_get(json_array_get(load->json, 1), member));
 }
 
-static Rate measure(const Proxy *proxy, const char *mode) {
+static void run_round(Entrant *entrant, const char *mode) {
+    const Proxy *proxy = entrant->proxy;
     pid_t pid = (proxy->engine ? proxy->engine->process : proxy->peer->process)->pid;
-    Samples rates = {0}, costs = {0};
-    double total = 0;
-    for (int round = 0; round < ROUNDS; round++) {
-        double cpu = cpu_ms(pid);
-        g_autoptr(Process) load = process_wait(load_start(proxy, mode, ROUND_MS));
-        double answered = load_result(load, "answered");
-        assert_int_equal(load_result(load, "failed"), 0);
-        samples_add(&rates, answered * 1000 / load_result(load, "ms"));
-        samples_add(&costs, (cpu_ms(pid) - cpu) * 1000 / answered);
-        total += answered;
-    }
-    if (proxy->engine && strcmp(mode, "refused") == 0) {
-        wait_until(json_number_value(
-                       json_at(api_get(proxy->engine, "/v1/summary")->json, "refusals")) >= total);
-        assert_json(api_get(proxy->engine, "/v1/summary")->json, "{`unrecorded`:0}");
-    }
-    return (Rate){samples_median(&rates), samples_median(&costs)};
+    double cpu = cpu_ms(pid);
+    g_autoptr(Process) load = process_wait(load_start(proxy, mode, ROUND_MS));
+    double answered = load_result(load, "answered");
+    assert_int_equal(load_result(load, "failed"), 0);
+    samples_add(&entrant->per_second, answered * 1000 / load_result(load, "ms"));
+    samples_add(&entrant->cpu_us, (cpu_ms(pid) - cpu) * 1000 / answered);
+    entrant->answered += answered;
+}
+
+// They take turns, since the machine's speed drifts and closed connections pile up in the kernel.
+static void race(Entrant *const *entrants, const char *mode) {
+    for (int round = 0; round < ROUNDS; round++)
+        for (Entrant *const *entrant = entrants; *entrant; entrant++)
+            run_round(*entrant, mode);
+}
+
+static void assert_recorded(TestEngine *engine, double count) {
+    wait_until(json_number_value(json_at(api_get(engine, "/v1/summary")->json, "refusals")) >=
+               count);
+    assert_json(api_get(engine, "/v1/summary")->json, "{`unrecorded`:0}");
 }
 
 static void compare_rates(const Proxy *gate, const Proxy *squid, const char *mode, int hosts) {
+    Entrant own = {gate}, peer = {squid};
+    race((Entrant *const[]){&peer, &own, NULL}, mode);
+    if (strcmp(mode, "refused") == 0)
+        assert_recorded(gate->engine, own.answered);
     g_autofree char *work = g_strdup_printf("gate, %d hosts: %s requests", hosts, mode);
-    double peer = measure(squid, mode).per_second;
-    report_comparison(
-        (Comparison){work, "/s", measure(gate, mode).per_second, "squid", peer, 2, true});
+    report_comparison((Comparison){work, "/s", samples_median(&own.per_second), "squid",
+                                   samples_median(&peer.per_second), 2, true});
 }
 
 static void compare_tunnels(const Proxy *gate, const Proxy *squid, int hosts) {
-    Server tiny = tinyproxy_start(gate->origin, hosts);
-    double tiny_us = measure(&(Proxy){gate->origin, &tiny}, "tunnel").cpu_us;
-    server_stop(&tiny);
-    double squid_us = measure(squid, "tunnel").cpu_us;
+    Server tinyproxy = tinyproxy_start(gate->origin, hosts);
+    Entrant own = {gate}, big = {squid}, tiny = {&(Proxy){gate->origin, &tinyproxy}};
+    race((Entrant *const[]){&tiny, &big, &own, NULL}, "tunnel");
+    server_stop(&tinyproxy);
+    double tiny_us = samples_median(&tiny.cpu_us), squid_us = samples_median(&big.cpu_us);
     g_autofree char *work = g_strdup_printf("gate, %d hosts: CPU per new tunnel", hosts);
-    report_comparison((Comparison){work, "us", measure(gate, "tunnel").cpu_us,
+    report_comparison((Comparison){work, "us", samples_median(&own.cpu_us),
                                    tiny_us < squid_us ? "tinyproxy" : "squid",
                                    MIN(tiny_us, squid_us), 1.5});
 }

@@ -57,7 +57,7 @@ double keys_p99_ms(Screen *screen) {
     int row = screen_wait_for_pattern(screen, "^>");
     for (int key = 0; key < 200; key++, g_usleep(20000)) {
         row += key % 2 ? 1 : -1;
-        g_autofree char *moved = g_strdup_printf("\\A(.*\\n){%d}>", row);
+        g_autofree char *moved = g_strdup_printf("\\A((?!>).*\\n){%d}>.*\\n(?!>)", row);
         TIME_SHOWING(&times, screen_type(screen, key % 2 ? "j" : "k"), screen, moved);
     }
     return samples_percentile(&times, 99);
