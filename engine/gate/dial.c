@@ -13,9 +13,11 @@ struct Dial {
     Guest *guest;
     const Target *target;
     DialDone *done;
+    SockEvent *heard;
     void *data;
     Lookup *lookup;
     GArray *addresses; // those not yet tried
+    int fd;            // the socket that is connecting, or -1
     struct event *event;
     Dialled result;
 };
@@ -23,7 +25,7 @@ struct Dial {
 void dial_cancel(Dial *dial) {
     g_clear_pointer(&dial->lookup, lookup_cancel);
     event_free(dial->event);
-    descriptor_close(dial->result.fd);
+    descriptor_close(dial->fd);
     g_clear_pointer(&dial->result.refusal, refusal_free);
     g_array_unref(dial->addresses);
     g_free(dial);
@@ -32,10 +34,9 @@ void dial_cancel(Dial *dial) {
 static void deliver(Dial *dial) {
     Dial finished = *dial;
     g_autoptr(Refusal) refusal = g_steal_pointer(&dial->result.refusal);
-    dial->result.fd = -1;
     dial_cancel(dial);
     // A refused address matters only where the host has no other.
-    finished.result.refusal = finished.result.fd < 0 && !finished.result.failure ? refusal : NULL;
+    finished.result.refusal = !finished.result.sock && !finished.result.failure ? refusal : NULL;
     finished.done(&finished.result, finished.data);
 }
 
@@ -51,6 +52,10 @@ static int start_connecting(const Address *address) {
 
 static void on_event(evutil_socket_t fd, short what, void *data);
 
+static void watch(Dial *dial, short what) {
+    event_assign(dial->event, guest_base(dial->guest), dial->fd, what, on_event, dial);
+}
+
 static bool try_address(Dial *dial, const Address *address) {
     Dialled *result = &dial->result;
     g_autoptr(Refusal) refusal = guest_check(dial->guest, dial->target, address);
@@ -64,9 +69,9 @@ static bool try_address(Dial *dial, const Address *address) {
         result->failure = g_strerror(-fd);
         return false;
     }
-    result->fd = fd;
+    dial->fd = fd;
     result->address = *address;
-    event_assign(dial->event, guest_base(dial->guest), fd, EV_WRITE, on_event, dial);
+    watch(dial, EV_READ | EV_WRITE | EV_PERSIST);
     int seconds = dial->addresses->len > 0 ? NEXT_ADDRESS_SECONDS : LAST_ADDRESS_SECONDS;
     event_add(dial->event, &(struct timeval){.tv_sec = seconds});
     return true;
@@ -79,21 +84,39 @@ static void try_next(Dial *dial) {
         if (try_address(dial, &address))
             return;
     }
+    watch(dial, 0);
     event_active(dial->event, 0, 0);
 }
 
-static void on_event(evutil_socket_t fd G_GNUC_UNUSED, short what, void *data) {
-    Dial *dial = data;
+// Reading begins before the dial's own event goes, so that the socket never leaves the poll set.
+static void succeed(Dial *dial) {
+    dial->result.sock =
+        sock_new(guest_base(dial->guest), g_steal_fd(&dial->fd), dial->heard, dial->data);
+    sock_set_reading(dial->result.sock, true);
+    deliver(dial);
+}
+
+// A socket that failed to connect is readable too.
+static int failure_of(int fd, short what) {
     int failure = what & EV_TIMEOUT ? ETIMEDOUT : 0;
-    if (what & EV_WRITE)
-        getsockopt(dial->result.fd, SOL_SOCKET, SO_ERROR, &failure, &(socklen_t){sizeof failure});
-    if (failure == 0) {
+    if (what & EV_READ)
+        getsockopt(fd, SOL_SOCKET, SO_ERROR, &failure, &(socklen_t){sizeof failure});
+    return failure;
+}
+
+static void on_event(evutil_socket_t fd, short what, void *data) {
+    Dial *dial = data;
+    int failure = failure_of(fd, what);
+    if (fd < 0) {
         deliver(dial);
-        return;
+    } else if (failure == 0) {
+        succeed(dial);
+    } else {
+        event_del(dial->event);
+        close(g_steal_fd(&dial->fd));
+        dial->result.failure = g_strerror(failure);
+        try_next(dial);
     }
-    close(g_steal_fd(&dial->result.fd));
-    dial->result.failure = g_strerror(failure);
-    try_next(dial);
 }
 
 static void on_lookup(const GArray *addresses, const char *failure, void *data) {
@@ -105,13 +128,14 @@ static void on_lookup(const GArray *addresses, const char *failure, void *data) 
     try_next(dial);
 }
 
-Dial *dial_start(Guest *guest, const Target *target, DialDone *done, void *data) {
+Dial *dial_start(Guest *guest, const Target *target, DialDone *done, SockEvent *heard, void *data) {
     Dial *dial = g_new(Dial, 1);
     *dial = (Dial){guest,
                    target,
                    done,
+                   heard,
                    data,
-                   .result.fd = -1,
+                   .fd = -1,
                    .addresses = g_array_new(false, false, sizeof(Address)),
                    .event = event_new(guest_base(guest), -1, 0, on_event, dial)};
     Address known;

@@ -6,7 +6,6 @@
 #include "engine/gate/dial.h"
 #include "engine/gate/hello.h"
 #include "engine/gate/turn.h"
-#include "engine/loop/sock.h"
 #include "engine/net/host.h"
 
 // Reading from the program pauses beyond this. No real ClientHello comes near it.
@@ -141,8 +140,8 @@ static void on_upstream(const char *bytes, size_t size, void *data) {
 static void on_dialled(const Dialled *result, void *data) {
     Link *link = data;
     link->dial = NULL;
-    if (result->fd >= 0) {
-        link->upstream = sock_new(guest_base(link->guest), result->fd, on_upstream, link);
+    if (result->sock) {
+        link->upstream = result->sock;
         link->address = result->address;
         link->opened = clock_wall_ms();
         link->sent = link->received = 0;
@@ -187,7 +186,7 @@ static void route_request(Link *link) {
         begin_upstream(link);
     } else {
         link->phase = PHASE_DIALLING;
-        link->dial = dial_start(guest, target, on_dialled, link);
+        link->dial = dial_start(guest, target, on_dialled, on_upstream, link);
     }
 }
 

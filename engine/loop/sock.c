@@ -18,7 +18,8 @@ struct Sock {
 
 static void on_readable(evutil_socket_t fd, short what G_GNUC_UNUSED, void *data) {
     Sock *sock = data;
-    char bytes[READ_BYTES];
+    // Not on the stack, where stack-clash protection would touch each of its pages on every call.
+    static _Thread_local char bytes[READ_BYTES];
     ssize_t size = recv(fd, bytes, sizeof bytes, 0);
     if (size < 0 && (errno == EAGAIN || errno == EINTR))
         return;

@@ -90,6 +90,8 @@ static void a_private_address_needs_its_own_rule(void **state) {
     assert_json(refusal_rows(*state), "[{`host`:`closed.test`,`code`:`FW_EGRESS_DENIED`}]");
     assert_exit(cordon(*state, "grant box private 127.0.0.1:9 --yes"), 0);
     assert_contains(box_run(*state, "curl -si http://closed.test/")->out, "502 Bad Gateway");
+    assert_contains(talk(*state, "CONNECT closed.test:80 HTTP/1.1\\r\\n\\r\\n"),
+                    "cannot reach closed.test: Connection refused");
 }
 
 static void a_tunnel_must_keep_to_its_server_name(void **state) {
