@@ -5,7 +5,7 @@ enum {
     GUTTER = 2, // for the cursor's marker
     SIDE_BY_SIDE_WIDTH = 140,
     USUAL_WIDTH = 80,
-    NARROWEST_DETAILS = 70, // beside a list that wants more than the usual width
+    NARROWEST_DETAILS = 76, // beside a list that wants more than the usual width
     MIN_LIST_HEIGHT = 7,
     LIST_HEIGHT_BEHIND_DETAILS = 2, // the header and the selected row
     SCROLL_MARGIN = 2,
