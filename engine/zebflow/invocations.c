@@ -24,7 +24,8 @@ char *log_cursor_format(const LogCursor *cursor) {
 LogCursor log_cursor_parse(const char *text) {
     g_autoptr(json_t) json = text ? json_loads(text, 0, NULL) : NULL;
     json_int_t id, run, inode, backlog, missed;
-    if (json_unpack(json, "[IIIII]", &id, &run, &inode, &backlog, &missed) != 0)
+    if (json_unpack(json, "[IIIII]", &id, &run, &inode, &backlog, &missed) != 0 || missed < 0 ||
+        missed > id)
         return (LogCursor){0};
     return (LogCursor){id, run, inode, backlog, missed};
 }
