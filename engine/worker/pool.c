@@ -147,8 +147,9 @@ static Outcome death_outcome(const Slot *slot, int status, int64_t peak_growth) 
     if (cause == SIGPROF)
         return outcome_of_limit(WORKER_CPU_LIMIT, slot->call->header.limits.cpu_ms, 0);
     // JavaScriptCore aborts where it cannot throw, and says nothing of why.
-    if (cause != SIGSYS && peak_growth > slot->memory_bytes / 4)
-        return memory_outcome(slot, peak_growth);
+    bool aborted = cause == SIGABRT || cause == SIGTRAP || cause == SIGILL || cause == SIGSEGV;
+    if (aborted && peak_growth > slot->memory_bytes / 4)
+        return memory_outcome(slot, slot->memory_bytes);
     return outcome_of_failure(WORKER_CRASHED, "the worker died: %s",
                               cause ? strsignal(cause) : "it exited");
 }

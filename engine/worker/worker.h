@@ -10,7 +10,8 @@ typedef struct Worker Worker;
 typedef struct {
     // `part` is header->length[0] bytes, borrowed. None arrives after worker_kill.
     void (*frame)(const WireHeader *header, const char *part, void *data);
-    // `status` is as from wait(2). The Worker is gone by then.
+    // `status` is as from wait(2). The Worker is gone by then. `peak_growth` is an upper bound,
+    // since the kernel starts a child's peak from its parent's.
     void (*ended)(int status, int64_t peak_growth, void *data);
     void *data;
 } WorkerListener;

@@ -1,5 +1,6 @@
 // Scripts, expressions and WASM in real cordon-worker processes.
 #include <sched.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/resource.h>
 
@@ -386,6 +387,20 @@ static void code_that_last_ran_out_of_time_gets_the_lowest_priority(void **state
     worker_call_cancel(start_and_await(is_lowest));
 }
 
+static bool terminate_if_patient(pid_t pid) {
+    return is_patient(pid) && kill(pid, SIGTERM) == 0;
+}
+
+static void a_killed_worker_is_not_blamed_for_the_engines_memory(void **state G_GNUC_UNUSED) {
+    g_autofree char *ballast = g_strnfill(4 * (size_t)MEMORY_BYTES, 'x');
+    request.owner = "fresh";
+    request.source = "return n.run(['wait']);";
+    start_and_await(terminate_if_patient);
+    wait_for(&last);
+    assert_fails(last.status, WORKER_CRASHED, "Terminated");
+    assert_non_null(ballast);
+}
+
 static void a_large_input_arrives_whole(void **state G_GNUC_UNUSED) {
     g_autofree char *text = g_strnfill(3000000, 'x');
     g_autoptr(json_t) large = json_pack("[ss]", text, "end");
@@ -452,6 +467,7 @@ int main(void) {
         cmocka_unit_test_setup(an_owner_without_a_worker_goes_before_later_calls, reset),
         cmocka_unit_test_setup(a_long_call_gives_way_until_it_ends, reset),
         cmocka_unit_test_setup(code_that_last_ran_out_of_time_gets_the_lowest_priority, reset),
+        cmocka_unit_test_setup(a_killed_worker_is_not_blamed_for_the_engines_memory, reset),
         cmocka_unit_test_setup(a_large_input_arrives_whole, reset),
         cmocka_unit_test_setup(a_cancelled_call_never_reports, reset),
         cmocka_unit_test_setup(a_worker_that_cannot_start_fails_the_call, reset),
