@@ -9,7 +9,7 @@
 #include "base/json.h"
 #include "engine/store/commit.h"
 
-// Its one row is there while the alarm is set, so that the next engine can keep the same time.
+// Its one row is written when the alarm is set, so that the next engine can keep the same time.
 #define CLOCK_TABLE "clock"
 
 enum { NS_PER_MS = 1000000, BOOT_ID_LIMIT = 256 };
@@ -22,8 +22,8 @@ struct Alarm {
     LoopCall *ring;
     void *data;
     bool is_set;
-    bool is_stored;
-    int64_t boot; // when the machine started, by the latest that the wall clock has implied
+    bool is_stored; // with this boot's uptime
+    int64_t boot;   // when the machine started, by the latest that the wall clock has implied
 };
 
 // Unlike the steady clock, this one counts the time spent suspended.
@@ -50,7 +50,7 @@ static bool recall(G_GNUC_UNUSED const char *project, G_GNUC_UNUSED const char *
         alarm->boot_id && g_strcmp0(json_member_text(row, "boot_id"), alarm->boot_id) == 0;
     int64_t uptime = same_boot ? json_integer_value(json_object_get(row, "uptime")) : uptime_ms();
     alarm->boot = MAX(alarm->boot, json_integer_value(json_object_get(row, "time")) - uptime);
-    alarm->is_stored = true;
+    alarm->is_stored = same_boot;
     return true;
 }
 

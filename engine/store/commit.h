@@ -41,7 +41,7 @@ bool store_each_row(Store *store, const char *table, RowVisitor *visit, void *da
 // ERROR_NOT_FOUND where there is none.
 GBytes *store_blob(Store *store, const char *digest, Error **error);
 
-// When the newest record was written, by the clock of the day.
+// What the wall clock said when the newest record was written.
 int64_t store_latest_time(Store *store);
 
 // A project's changes, newest first, below `before` (0 for the newest).

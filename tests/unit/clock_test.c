@@ -79,6 +79,21 @@ static void a_grant_runs_out_while_the_engine_is_stopped_and_the_clock_is_set_ba
     state_close(engine);
 }
 
+static bool note_row(G_GNUC_UNUSED const char *project, G_GNUC_UNUSED const char *key,
+                     const char *value, void *text, G_GNUC_UNUSED Error **error) {
+    g_string_append(text, value);
+    return true;
+}
+
+// So that a crash does not start the count from the same place again.
+static void assert_clock_is_of_this_boot(TestStore *test) {
+    test_store_settle(test);
+    g_autoptr(GString) row = g_string_new(NULL);
+    assert_true(store_each_row(test->store, "clock", note_row, row, NULL));
+    assert_contains(row->str, "boot_id");
+    assert_lacks(row->str, "other");
+}
+
 static void after_a_reboot_the_count_resumes_where_it_was(void **state) {
     static const char *const reboots[] = {
         "UPDATE state SET value = json_set(value, '$.boot_id', 'other') WHERE name = 'clock'",
@@ -97,6 +112,7 @@ static void after_a_reboot_the_count_resumes_where_it_was(void **state) {
         engine = open_state(test);
         assert_in_range(state_now(engine), stopped - MS_PER_MINUTE, end);
         assert_true(allows_net(engine));
+        assert_clock_is_of_this_boot(test);
         clock_shift_ms += MS_PER_DAY;
     }
     state_close(engine);
