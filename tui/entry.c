@@ -85,7 +85,9 @@ void entry_input(Console *console, const InputEvent *event) {
         return;
     bool runs = state == PROMPT_ACCEPTED && console->entry == ENTRY_COMMAND;
     g_autofree char *line = g_strdup(prompt_text());
-    prompt_remember();
+    // --secret takes only a name, but a value that follows it by mistake must not reach the disk.
+    if (!line || !strstr(line, "--secret"))
+        prompt_remember();
     entry_close(console);
     if (runs)
         dispatch_line(console, line);

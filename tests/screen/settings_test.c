@@ -125,9 +125,13 @@ static void the_prompt_completes_names_and_keeps_its_history(void **state) {
     screen_wait_for(first, "did you mean 'sandbox'?");
     screen_type(first, ":sand" PRESS_TAB PRESS_ENTER);
     screen_wait_for(first, "[4 Sandbox]");
+    screen_command(first, "credential set crm --secret token=hunter2");
+    screen_wait_for(first, "--secret takes a field's name alone");
 
     g_autoptr(Screen) second = screen_start_console(*state, NULL);
-    screen_type(second, ":" PRESS_CTRL_R "gran");
+    screen_type(second, ":" PRESS_UP);
+    screen_wait_for_pattern(second, "^:sandbox");
+    screen_type(second, PRESS_CTRL_R "gran");
     screen_wait_for(second, "help grant");
 }
 
