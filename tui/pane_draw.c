@@ -130,6 +130,7 @@ static void draw_without_details(Pane *pane, Rect area) {
     rect_take_top(&area, 1);
     g_autoptr(Page) advice = view_empty(pane->view, text_area(area).width);
     draw_page(text_area(area), advice, 0);
+    view_show_rows(pane->view, 0, 0); // a filter may match in pages that are yet to come
 }
 
 void pane_draw(Pane *pane, Rect area, int usual_height, const char *details_key) {

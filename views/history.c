@@ -56,7 +56,7 @@ static void arrived(Source *source) {
         for (size_t j = 0; j < page->count; j++)
             g_ptr_array_add(items, (void *)&page->items[j]);
     }
-    view_set_items(source->view, items);
+    (history->before == 0 ? view_set_items : view_revise_items)(source->view, items);
 }
 
 static bool has_older(const View *view) {

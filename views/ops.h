@@ -73,8 +73,8 @@ void view_set_items(View *view, GPtrArray *items); // takes over the array
 void view_set_array(View *view, const void *items, size_t count, size_t item_size);
 #define VIEW_SET_LIST(view, list) \
     view_set_array(view, (list).items, (list).count, sizeof *(list).items)
-// The same for as many items as before. Only those that are new at their place are laid out again,
-// so the old ones must not have been freed yet.
+// As view_set_items(), after a first call of that, but lays out only the items that are new at
+// their place. So the old ones must not have been freed yet.
 void view_revise_items(View *view, GPtrArray *items);
 // A sparkline moves on with the clock, so while it shows anything the view fetches once a minute.
 void view_keep_moving(View *view, Counts spark);

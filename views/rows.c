@@ -103,7 +103,7 @@ static void order_rows(View *view) {
 static void arrange_list(View *view) {
     g_auto(GStrv) words = filter_words(view);
     g_clear_pointer(&view->keys, g_array_unref);
-    view->keys = g_array_sized_new(FALSE, FALSE, sizeof(RowKey), view->items->len);
+    view->keys = g_array_sized_new(FALSE, TRUE, sizeof(RowKey), view->items->len);
     g_array_set_clear_func(view->keys, row_key_clear);
     for (guint i = 0; i < view->items->len; i++) {
         RowKey key = row_key(view, view->items->pdata[i], words);
@@ -116,6 +116,7 @@ void view_revise_items(View *view, GPtrArray *items) {
     g_auto(GStrv) words = filter_words(view);
     g_ptr_array_unref(view->items);
     view->items = items;
+    g_array_set_size(view->keys, items->len);
     for (guint i = 0; i < items->len; i++) {
         RowKey *key = &g_array_index(view->keys, RowKey, i);
         if (key->item != items->pdata[i]) {

@@ -184,7 +184,7 @@ void view_keep_moving(View *view, Counts spark) {
 
 void view_show_rows(View *view, int first, int count) {
     bool idle = !view->main->busy && !view->main->rest && !view_error(view);
-    if (view->ops->shown && idle && view_count(view) > 0)
+    if (view->ops->shown && idle && view->items->len > 0)
         view->ops->shown(view, first, count);
 }
 

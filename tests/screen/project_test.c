@@ -43,6 +43,12 @@ static void older_history_pages_in_as_it_is_reached(void **state) {
     screen_type(screen, PRESS_END);
     screen_wait_for(screen, "install crm");
     assert_false(screen_shows(screen, "older ones"));
+
+    g_autoptr(Screen) searching = screen_start_console(*state, NULL);
+    screen_type(searching, "H");
+    screen_wait_for(searching, "1,000 changes, and older ones");
+    screen_type(searching, "/install" PRESS_ENTER);
+    screen_wait_for(searching, "install crm");
 }
 
 static void the_history_shows_each_change_as_it_is_made_in_local_time(void **state) {
