@@ -15,6 +15,8 @@ static const char system_paths[] =
     "os-release,protocols,services,mime.types,terminfo,fonts,java-*,ssl/{certs,cert.pem,openssl.cnf},"
     "ca-certificates,pki/{ca-trust,tls/certs}}}";
 
+static char *(*const engine_paths[])(const char *name) = {paths_state, paths_config};
+
 enum { MOST_HOPS = 16 };
 
 // At one path, a later kind goes over an earlier one.
@@ -58,14 +60,13 @@ static bool is_shown(const GArray *mounts, const char *path) {
 // A folder must exist to be hidden, and a program that can write might otherwise make it first.
 static GStrv engine_folders(const Plan *plan) {
     g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
-    char *named[] = {paths_state(NULL), paths_config(NULL)};
-    for (size_t i = 0; i < G_N_ELEMENTS(named); i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(engine_paths); i++) {
+        g_autofree char *named = engine_paths[i](NULL);
         if (plan->write->len > 0)
-            folder_make_private(named[i], NULL);
-        g_autofree char *real = realpath(named[i], NULL);
+            folder_make_private(named, NULL);
+        g_autofree char *real = realpath(named, NULL);
         if (real)
             g_strv_builder_add(folders, real);
-        g_free(named[i]);
     }
     return g_strv_builder_end(folders);
 }
@@ -160,6 +161,36 @@ static void hide(GArray *mounts, const char *folder) {
     }
 }
 
+// The first link on the way to `path` that the sandbox could point elsewhere, or NULL.
+static char *find_writable_link(const GArray *mounts, const char *path, int hops) {
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (g_str_equal(folder, path) || hops == MOST_HOPS)
+        return NULL;
+    char *above = find_writable_link(mounts, folder, hops);
+    g_autofree char *target = g_file_read_link(path, NULL), *real = realpath(folder, NULL);
+    if (above || !target || !real)
+        return above;
+    const Mount *mount = find_topmost(mounts, real);
+    if (mount && mount->kind == MOUNT_WRITE)
+        return g_strdup(path);
+    g_autofree char *next = g_canonicalize_filename(target, real);
+    return find_writable_link(mounts, next, hops + 1);
+}
+
+// No mount can pin a link, so a program could lead the engine to settings or state of its own.
+static bool check_links(const GArray *mounts, Error **error) {
+    for (size_t i = 0; i < G_N_ELEMENTS(engine_paths); i++) {
+        g_autofree char *folder = engine_paths[i](NULL);
+        g_autofree char *link = find_writable_link(mounts, folder, 0);
+        if (link)
+            return error_set(error, ERROR_REFUSED,
+                             "a write path holds the link %s, which leads to the engine's own "
+                             "folder; list narrower paths",
+                             link);
+    }
+    return true;
+}
+
 static void cover_socket(GArray *mounts, const char *bound) {
     g_autofree char *path = realpath(bound, NULL);
     const Mount *mount = path ? find_topmost(mounts, path) : NULL;
@@ -212,6 +243,8 @@ bool mounts_add(GString *options, const Plan *plan, Error **error) {
     for (char **folder = hidden; *folder; folder++)
         if (is_shown(mounts, *folder))
             hide(mounts, *folder);
+    if (plan->write->len > 0 && !check_links(mounts, error))
+        return false;
     add(mounts, MOUNT_EMPTY, "/tmp", NULL);
     add(mounts, MOUNT_EMPTY, MOUNTS_HOME, NULL);
     cover_sockets(mounts);

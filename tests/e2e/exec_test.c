@@ -137,6 +137,14 @@ static void the_engines_settings_cannot_be_written_under_a_listed_path(G_GNUC_UN
                     0);
         assert_false(g_file_test(settings, G_FILE_TEST_EXISTS));
     }
+
+    g_autofree char *link = g_build_filename(home, "config", NULL);
+    g_autofree char *elsewhere = g_build_filename(scratch_folder(), "config", NULL);
+    assert_int_equal(rename(link, elsewhere), 0);
+    assert_int_equal(symlink(elsewhere, link), 0);
+    const Process *run = box_run(engine, "rm %s", link);
+    assert_exit(run, 3);
+    assert_contains(run->err, link);
 }
 
 static void a_path_that_became_a_link_is_not_followed(void **state) {
