@@ -130,6 +130,11 @@ static void pass_ask_on(WorkerCall *call, const WireHeader *header, const char *
 }
 
 bool call_take_ask(WorkerCall *call, const WireHeader *header, const char *part) {
+    if (header->kind == WIRE_CLEAR) {
+        if (g_hash_table_lookup(call->open_asks, GUINT_TO_POINTER(header->id)))
+            worker_call_resolve(call, header->id, NULL);
+        return true;
+    }
     if (call->header.kind != WIRE_SCRIPT || g_hash_table_size(call->open_asks) == WIRE_OPEN_ASKS ||
         header->length[0] > WIRE_ASK_BYTES)
         return false;

@@ -25,8 +25,8 @@ void call_drop(WorkerCall *call);
 
 void call_begin(WorkerCall *call, Worker *worker);
 
-// Takes a WIRE_ASK or WIRE_TIMER frame; false if no honest worker would send it. The handler may
-// have cancelled the call by the time this returns.
+// Takes a WIRE_ASK, WIRE_TIMER or WIRE_CLEAR frame; false if no honest worker would send it. The
+// handler may have cancelled the call by the time this returns.
 bool call_take_ask(WorkerCall *call, const WireHeader *header, const char *part);
 
 // Takes a WIRE_DONE frame, and finishes the call: now, or once a large result has been parsed.

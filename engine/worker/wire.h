@@ -14,6 +14,7 @@ typedef enum {
     WIRE_READY,
     WIRE_ASK,   // `code` is a WorkerAskKind; part: arguments
     WIRE_TIMER, // an ask that the pool resolves after `code` milliseconds
+    WIRE_CLEAR, // timer `id` was cleared, so the pool resolves it now
     WIRE_DONE,  // `code` is a WorkerStatus; part: value or message
 } WireKind;
 

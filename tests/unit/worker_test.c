@@ -155,6 +155,10 @@ static void timers_need_their_switch(void **state G_GNUC_UNUSED) {
     assert_fails(script(source), WORKER_THREW, "allowTimers");
     request.features.timers = true;
     assert_gives(source, "3");
+    assert_gives(
+        "for (let i = 0; i < 3000; i++) { clearTimeout(setTimeout(() => { throw 1 }, 1e6));"
+        "  if (i % 500 == 0) await new Promise(done => setTimeout(done, 0)); } return 2",
+        "2");
     assert_gives("return 1", "1");
 }
 
@@ -361,11 +365,17 @@ static bool some_worker(bool (*holds)(pid_t)) {
     return false;
 }
 
-static WorkerCall *start_and_await(bool (*holds)(pid_t)) {
+// Returns once some worker meets the condition, or the call is done.
+static WorkerCall *start_until(bool (*holds)(pid_t)) {
     last.done = false;
     WorkerCall *call = worker_call_start(pool, &request, (WorkerHandler){on_ask, on_done, &last});
     while (!last.done && !some_worker(holds))
         event_base_loop(loop_base(loop), EVLOOP_ONCE);
+    return call;
+}
+
+static WorkerCall *start_and_await(bool (*holds)(pid_t)) {
+    WorkerCall *call = start_until(holds);
     assert_false(last.done);
     return call;
 }
@@ -387,16 +397,18 @@ static void code_that_last_ran_out_of_time_gets_the_lowest_priority(void **state
     worker_call_cancel(start_and_await(is_lowest));
 }
 
+// Never true, since a worker that an earlier test left dying may be patient too.
 static bool terminate_if_patient(pid_t pid) {
-    return is_patient(pid) && kill(pid, SIGTERM) == 0;
+    if (is_patient(pid))
+        kill(pid, SIGTERM);
+    return false;
 }
 
 static void a_killed_worker_is_not_blamed_for_the_engines_memory(void **state G_GNUC_UNUSED) {
     g_autofree char *ballast = g_strnfill(4 * (size_t)MEMORY_BYTES, 'x');
     request.owner = "fresh";
     request.source = "return n.run(['wait']);";
-    start_and_await(terminate_if_patient);
-    wait_for(&last);
+    start_until(terminate_if_patient);
     assert_fails(last.status, WORKER_CRASHED, "Terminated");
     assert_non_null(ballast);
 }

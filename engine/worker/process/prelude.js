@@ -37,11 +37,12 @@
     }
   }
 
-  function ask(kind, code, argument) {
+  function ask(kind, code, argument, opened) {
     return new Promise((resolve, reject) => {
       const id = host.ask(kind, code, toJson(argument));
       if (id === 0) throw new RangeError("the request is too large, or too many are open at once");
       waiting[id] = { resolve, reject };
+      opened?.(id);
     });
   }
 
@@ -71,7 +72,7 @@
   }
 
   function makeTimers(allowed) {
-    const live = { __proto__: null };
+    const live = { __proto__: null }; // each timer's id -> that of its latest ask
     let last = 0;
     const start = (repeats) => (callback, delay, ...rest) => {
       if (!allowed) throw new Error("timers are off in this sandbox (dangerZone.allowTimers)");
@@ -79,15 +80,18 @@
       const milliseconds = Math.min(Math.max(Number(delay) || 0, 0), 2 ** 31);
       const fire = async () => {
         do {
-          await ask(host.WIRE_TIMER, milliseconds, null);
+          await ask(host.WIRE_TIMER, milliseconds, null, (asked) => (live[id] = asked));
           if (live[id]) callback(...rest);
         } while (repeats && live[id]);
+        delete live[id];
       };
-      live[id] = true;
       fire().catch((thrown) => fail(host.WORKER_THREW, thrown));
       return id;
     };
-    const clear = (id) => void delete live[id];
+    const clear = (id) => {
+      if (live[id]) host.clear(live[id]);
+      delete live[id];
+    };
     return { setTimeout: start(false), setInterval: start(true), clearTimeout: clear, clearInterval: clear };
   }
 

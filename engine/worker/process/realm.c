@@ -84,6 +84,13 @@ HOST_FUNCTION(host_ask) {
     return JSValueMakeNumber(context, header.id);
 }
 
+// clear(id), of a timer's ask: it would otherwise count as open until it was due.
+HOST_FUNCTION(host_clear) {
+    uint32_t id = (uint32_t)JSValueToNumber(context, arguments[0], NULL);
+    channel_send((WireHeader){.kind = WIRE_CLEAR, .id = id}, "", 0);
+    return JSValueMakeUndefined(context);
+}
+
 // finish(WorkerStatus, JSON or message)
 HOST_FUNCTION(host_finish) {
     conclude(realm_of(context), (WorkerStatus)JSValueToNumber(context, arguments[0], NULL),
@@ -110,8 +117,11 @@ HOST_FUNCTION(host_web) {
 static const struct {
     const char *name;
     JSObjectCallAsFunctionCallback function;
-} host_functions[] = {
-    {"seal", host_seal}, {"ask", host_ask}, {"finish", host_finish}, {"web", host_web}};
+} host_functions[] = {{"seal", host_seal},
+                      {"ask", host_ask},
+                      {"clear", host_clear},
+                      {"finish", host_finish},
+                      {"web", host_web}};
 
 #define CONSTANT(name) \
     { #name, name }
