@@ -43,7 +43,9 @@ double shown_ms(Screen *screen, const char *pattern);
         samples_add(samples, shown_ms(screen, pattern) - timed_from); \
     } while (0)
 
-// The median time of a command, which must succeed, after one run to warm up.
+// The time that a command takes, which must succeed.
+double command_once_ms(const char *const *argv, const char *const *environment);
+// The median of that, after one run to warm up.
 double command_ms(const char *const *argv, const char *const *environment, int runs);
 
 // The console, on a terminal of 160 by 45.

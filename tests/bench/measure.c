@@ -37,18 +37,21 @@ double samples_median(Samples *samples) {
     return samples_percentile(samples, 50);
 }
 
+double command_once_ms(const char *const *argv, const char *const *environment) {
+    double began = now_ms();
+    g_autoptr(Process) process = process_start(argv, environment);
+    // Not process_wait(), which would add the time that it takes to parse the output.
+    waitid(P_PID, process->pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
+    double took = now_ms() - began;
+    assert_exit(process_wait(process), 0);
+    return took;
+}
+
 double command_ms(const char *const *argv, const char *const *environment, int runs) {
     Samples times = {0};
-    for (int run = 0; run <= runs; run++) {
-        double began = now_ms();
-        g_autoptr(Process) process = process_start(argv, environment);
-        // Not process_wait(), which would add the time that it takes to parse the output.
-        waitid(P_PID, process->pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
-        double took = now_ms() - began;
-        assert_exit(process_wait(process), 0);
-        if (run > 0)
-            samples_add(&times, took);
-    }
+    command_once_ms(argv, environment);
+    for (int run = 0; run < runs; run++)
+        samples_add(&times, command_once_ms(argv, environment));
     return samples_median(&times);
 }
 

@@ -9,10 +9,11 @@ typedef struct {
 
 static const Size sizes[] = {{500, 25, 5, 1000000}, {5000, 256, 50, 10000000}};
 
-// WIDE stands for a bundle with many nodes.
+// WIDE stands for a bundle with many nodes, and FILE for a scratch file.
 static const char *const commands[] = {
     "engine status",
     "bundles",
+    "bundle bundle-7",
     "gaps",
     "gaps --probe",
     "patch show",
@@ -21,6 +22,7 @@ static const char *const commands[] = {
     "review WIDE",
     "install WIDE --dry-run",
     "remove bundle-7 --dry-run",
+    "withhold bundle-7 network --dry-run",
     "grant bundle-7 host api.service8.test --dry-run",
     "patch set allowNet on --dry-run",
     "patch set allowTimers on --yes",
@@ -30,6 +32,16 @@ static const char *const commands[] = {
     "refusals --filter 'bundle:bundle-7 host:telemetry.*'",
     "refusals --filter run:none",
     "refusals --filter telemetry --group bundle",
+    "export FILE --force --filter telemetry",
+    "export FILE --force --filter telemetry --format csv",
+    "ledger head",
+};
+
+// Timed once, since they read everything.
+static const char *const long_commands[] = {
+    "ledger verify",
+    "ledger export FILE --force --since 5m",
+    "ledger backup FILE.db",
 };
 
 static const struct {
@@ -40,7 +52,7 @@ static const struct {
                {"console: Gaps", "3", "closed +ceiling"},
                {"console: Sandbox", "4", "allowNet +off"}};
 
-enum { ROWS = G_N_ELEMENTS(commands) + G_N_ELEMENTS(screens) + 6 };
+enum { ROWS = G_N_ELEMENTS(commands) + G_N_ELEMENTS(long_commands) + G_N_ELEMENTS(screens) + 5 };
 
 typedef struct {
     const char *work[ROWS];
@@ -66,18 +78,28 @@ static const char *wide_bundle(int nodes) {
     return folder;
 }
 
-static void time_commands(const TestEngine *engine, const Size *size, Timings *timings) {
+static GStrv words_of(const char *command, const char *wide, const char *file) {
     g_autofree char *program = built_program("cordon");
+    g_autoptr(GString) line = g_string_new(command);
+    g_string_replace(line, "WIDE", wide, 0);
+    g_string_replace(line, "FILE", file, 0);
+    g_autofree char *whole = g_strdup_printf("'%s' %s", program, line->str);
+    GStrv words = NULL;
+    assert_true(g_shell_parse_argv(whole, NULL, &words, NULL));
+    return words;
+}
+
+static void time_commands(const TestEngine *engine, const Size *size, Timings *timings) {
+    const char *const *environment = (const char *const *)engine->environment->pdata;
     const char *wide = wide_bundle(size->nodes);
+    g_autofree char *file = g_build_filename(scratch_folder(), "file", NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        g_autoptr(GString) line = g_string_new(NULL);
-        g_string_printf(line, "'%s' %s", program, commands[i]);
-        g_string_replace(line, "WIDE", wide, 0);
-        g_auto(GStrv) argv = NULL;
-        assert_true(g_shell_parse_argv(line->str, NULL, &argv, NULL));
-        note(timings, commands[i],
-             command_ms((const char *const *)argv, (const char *const *)engine->environment->pdata,
-                        3));
+        g_auto(GStrv) words = words_of(commands[i], wide, file);
+        note(timings, commands[i], command_ms((const char *const *)words, environment, 3));
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(long_commands); i++) {
+        g_auto(GStrv) words = words_of(long_commands[i], wide, file);
+        note(timings, long_commands[i], command_once_ms((const char *const *)words, environment));
     }
 }
 
@@ -153,9 +175,6 @@ static void time_at(const Size *size, Timings *timings) {
     note(timings, "the engine starts", now_ms() - began);
     time_screens(engine, timings);
     time_commands(engine, size, timings);
-    began = now_ms();
-    assert_exit(cordon(engine, "ledger verify"), 0); // once, since it reads everything
-    note(timings, "ledger verify", now_ms() - began);
     time_a_change(engine, timings);
     time_many_consoles(engine, size, timings);
     time_keys_in_a_flood(engine, timings);
