@@ -52,6 +52,12 @@ static void close_gently(Link *link) {
     link->phase = PHASE_CLOSING;
 }
 
+// A reply without a length ends where its connection does, so a cut must not look like a close.
+static void close_abruptly(Link *link) {
+    sock_abort(link->client);
+    link->phase = PHASE_OVER;
+}
+
 static void end_turn(Link *link) {
     const Turn *turn = &link->turn;
     if (turn->keep_alive && turn->request_read && !turn_is_tunnel(turn)) {
@@ -130,6 +136,8 @@ static void on_upstream(const char *bytes, size_t size, void *data) {
         sock_send(link->client, bytes, size);
     else if (link->phase == PHASE_HEAD && (ended || size > 0))
         drop_upstream(link);
+    else if (ended && sock_is_broken(link->upstream))
+        close_abruptly(link);
     else if (ended)
         close_gently(link);
     else
@@ -330,8 +338,7 @@ void link_review(Link *link) {
     drop_upstream(link);
     if (link->phase != PHASE_HEAD) {
         guest_record(link->guest, refusal);
-        sock_abort(link->client);
-        link->phase = PHASE_OVER;
+        close_abruptly(link);
     }
     advance(link);
 }

@@ -1,6 +1,10 @@
 // A program's only way out: the proxy, its tunnels, and what happens to traffic that avoids it.
 #include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
 
+#include "base/file.h"
+#include "base/socket.h"
 #include "tests/support/origin.h"
 #include "tests/support/program.h"
 
@@ -165,6 +169,28 @@ static void bad_requests_get_an_answer_and_go_nowhere(void **state) {
     assert_int_equal(origin_connections(plain), 0);
 }
 
+static void a_reply_cut_by_its_origin_does_not_end_like_a_whole_one(void **state) {
+    static const char start[] = "HTTP/1.0 200 OK\r\n\r\nthe first half";
+    int port;
+    g_auto(Descriptor) listener = socket_listen_loopback(&port, NULL);
+    api_change(*state, "default",
+               "{`op`:`grant`,`bundle`:`box`,`kind`:`host`,`value`:`127.0.0.1`},"
+               "{`op`:`grant`,`bundle`:`box`,`kind`:`private`,`value`:`127.0.0.1:%d`}",
+               port);
+    for (int resets = 0; resets <= 1; resets++) {
+        g_autoptr(Process) curl =
+            box_start(*state, "curl -sN --noproxy '' http://127.0.0.1:%d/", port);
+        int fd = accept(listener, NULL, NULL);
+        char request[4096];
+        assert_true(read(fd, request, sizeof request) > 0);
+        assert_true(file_write_all(fd, start, strlen(start)));
+        wait_until(strstr(process_read(curl), "the first half"));
+        setsockopt(fd, SOL_SOCKET, SO_LINGER, &(struct linger){resets}, sizeof(struct linger));
+        close(fd);
+        assert_exit(process_wait(curl), resets ? 56 : 0);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(an_admitted_request_arrives_whole_under_its_real_host,
@@ -189,6 +215,8 @@ int main(void) {
                                         tear_down),
         cmocka_unit_test_setup_teardown(bad_requests_get_an_answer_and_go_nowhere, set_up,
                                         tear_down),
+        cmocka_unit_test_setup_teardown(a_reply_cut_by_its_origin_does_not_end_like_a_whole_one,
+                                        set_up, tear_down),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
