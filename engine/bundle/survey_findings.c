@@ -1,4 +1,5 @@
 // What is wrong with a package, what deserves a warning, and what could not be reviewed.
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/text.h"
@@ -156,8 +157,9 @@ static void warn_of_reach(Survey *survey) {
 }
 
 static void warn_of_paths(Survey *survey, char *const *paths, const char *access) {
-    for (; *paths; paths++)
-        if (path_is_within(g_get_home_dir(), *paths))
+    g_autofree char *home = realpath(g_get_home_dir(), NULL);
+    for (; home && *paths; paths++)
+        if (path_is_within(home, *paths))
             sentence_add(survey->unusual, "It can %s %s, which takes in the whole home folder.",
                          access, *paths);
 }

@@ -1,5 +1,6 @@
 // What a review says of a package, and the inbox.
 #include <stdio.h>
+#include <unistd.h>
 
 #include "tests/support/bundle.h"
 #include "tests/support/program.h"
@@ -225,6 +226,21 @@ static void a_programs_secret_that_is_not_stored_is_named(void **state) {
     assert_lacks(api_get(*state, "/v1/bundle/review?name=box")->text, "cannot start");
 }
 
+static void a_program_that_takes_in_a_linked_home_is_unusual(G_GNUC_UNUSED void **state) {
+    const char *folder = scratch_folder();
+    g_autofree char *home = g_build_filename(folder, "home", NULL);
+    assert_return_code(symlink(scratch_folder(), home), 0);
+    g_autofree char *manifest = write_file(folder, "tool.json",
+                                           "{\"apiVersion\":\"cordon/v1\",\"kind\":\"Program\","
+                                           "\"metadata\":{\"name\":\"tool\",\"version\":\"1.0.0\"},"
+                                           "\"spec\":{\"command\":[\"sh\"],\"read\":[\"~\"]}}");
+    g_autoptr(TestEngine) engine = test_engine_new();
+    g_ptr_array_insert(engine->environment, 0, g_strconcat("HOME=", home, NULL));
+    test_engine_launch(engine, "%s", "");
+    assert_contains(api_post(engine, "/v1/review", "{`path`:`%s`}", manifest)->text,
+                    "takes in the whole home folder");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_published_bundles_pass_with_platform_scope_alone),
@@ -245,6 +261,7 @@ int main(void) {
         cmocka_unit_test(a_host_that_is_not_what_it_seems_is_pointed_out),
         cmocka_unit_test(a_name_too_long_for_a_folder_is_a_violation),
         cmocka_unit_test(a_programs_secret_that_is_not_stored_is_named),
+        cmocka_unit_test(a_program_that_takes_in_a_linked_home_is_unusual),
     };
     return cmocka_run_group_tests(tests, test_engine_setup, test_engine_teardown);
 }
