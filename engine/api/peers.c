@@ -80,12 +80,14 @@ static bool read_change(Peers *peers, const json_t *given, PeerChange *change, E
     const char *code = json_member_text(given, "value"), *role = json_member_text(given, "kind");
     *change = (PeerChange){.role = ROLE_STRANGER};
     if (g_strcmp0(op, "peer_revoke") == 0 && name)
-        return (change->peer = peers_named(peers, name, error)) != NULL;
+        return json_check_keys(given, (const char *const[]){"op", "name", NULL}, error) &&
+               (change->peer = peers_named(peers, name, error)) != NULL;
     if (g_strcmp0(op, "peer_approve") != 0 || !code || !role)
         return error_set(error, ERROR_INPUT,
                          "peer_approve takes value (the code) and kind (the role), and peer_revoke "
                          "takes name");
-    if (!role_parse(role, &change->role, error) ||
+    if (!json_check_keys(given, (const char *const[]){"op", "value", "kind", NULL}, error) ||
+        !role_parse(role, &change->role, error) ||
         !(change->peer = peers_pending_with_code(peers, code, error)))
         return false;
     const Peer *namesake = peers_named(peers, change->peer->name, NULL);

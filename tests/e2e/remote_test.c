@@ -44,6 +44,12 @@ static void both_ends_show_one_code_and_a_pending_peer_gets_nothing(void **state
     assert_contains(cordon(console, "--engine %s bundles", remote->url)->err, "not paired");
 
     assert_exit(cordon(remote->engine, "peer approve 0000-0000 viewer --yes"), 2);
+    assert_contains(
+        api_post(remote->engine, "/v1/preview",
+                 "{`changes`:[{`op`:`peer_approve`,`value`:`%s`,`kind`:`viewer`,`for`:`1h`}]}",
+                 code)
+            ->text,
+        "unknown field 'for'");
     g_autofree char *typed = g_strdelimit(g_ascii_strdown(code, -1), "-", ' ');
     assert_exit(cordon(remote->engine, "peer approve '%s' Viewer --yes", typed), 0);
     assert_contains(process_wait(pairing)->out, "Paired as viewer");
