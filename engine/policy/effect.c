@@ -26,20 +26,22 @@ static char *describe_bundle(const Installed *installed) {
 
 static void explain_bundle(const Context *context, const Difference *difference, Effect *effect) {
     (void)context;
+    static const char deletion[] = ", deleting its own files and stored values";
     const Installed *before = difference->before, *after = difference->after;
     effect->before = describe_bundle(before);
     effect->after = describe_bundle(after);
     if (!after) {
         effect->op = CHANGE_REMOVE;
         effect->direction = EFFECT_NARROWS;
-        effect->summary = g_strdup_printf("remove %s %s, deleting its own files and stored values",
-                                          before->name, effect->before);
+        effect->summary = g_strdup_printf("remove %s %s%s", before->name, effect->before, deletion);
         return;
     }
     effect->op = CHANGE_INSTALL;
     effect->direction = EFFECT_WIDENS;
-    effect->summary = g_strdup_printf("install %s %s%s%s", after->name, effect->after,
-                                      before ? " over " : "", before ? effect->before : "");
+    bool removed_first = before && before->consent.since != after->consent.since;
+    effect->summary =
+        g_strdup_printf("install %s %s%s%s%s", after->name, effect->after, before ? " over " : "",
+                        before ? effect->before : "", removed_first ? deletion : "");
     g_autofree char *capabilities = capabilities_format(installed_usable(after));
     effect->opens = g_strdup_printf("%s can run; capabilities: %s; declared hosts: %s", after->name,
                                     capabilities, after->declared_text);

@@ -415,6 +415,19 @@ static void undo_passes_over_what_the_engine_could_no_longer_honour(void **state
     assert_json(change(engine, UNDO), "{`changes`:[{`summary`:`revoke crm host b.test`}]}");
 }
 
+static void a_removal_staged_with_an_install_says_that_it_deletes(G_GNUC_UNUSED void **state) {
+    g_autoptr(TestEngine) engine = test_engine_start();
+    bundle_install(engine, &(BundleSketch){"notes", .nodes = NODE_FETCH});
+    const char *next = bundle_write(&(BundleSketch){"notes", "2.0.0", .nodes = NODE_FETCH});
+    const ApiReply *upgrade =
+        api_post(engine, "/v1/preview", "{`changes`:[{`op`:`install`,`path`:`%s`}]}", next);
+    assert_lacks(json_text(json_at(upgrade->json, "changes.0.summary")), "deleting");
+    const ApiReply *afresh = api_change(
+        engine, "default", "{`op`:`remove`,`bundle`:`notes`},{`op`:`install`,`path`:`%s`}", next);
+    assert_contains(json_text(json_at(afresh->json, "changes.0.summary")),
+                    "deleting its own files and stored values");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         TEST(a_preview_changes_nothing_and_names_what_would_stop),
@@ -437,6 +450,7 @@ int main(void) {
         TEST(keys_without_effect_are_shown_inert_and_open_no_gap),
         TEST(a_preview_promises_no_more_than_will_hold),
         TEST(undo_passes_over_what_the_engine_could_no_longer_honour),
+        cmocka_unit_test(a_removal_staged_with_an_install_says_that_it_deletes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
