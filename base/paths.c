@@ -2,8 +2,17 @@
 
 #include <glib.h>
 
+#define HOME_VARIABLE "CORDON_HOME"
+
+void paths_anchor(void) {
+    const char *home = g_getenv(HOME_VARIABLE);
+    g_autofree char *absolute = home && *home ? g_canonicalize_filename(home, NULL) : NULL;
+    if (absolute)
+        g_setenv(HOME_VARIABLE, absolute, TRUE);
+}
+
 static char *within(const char *xdg_folder, const char *name) {
-    const char *home = g_getenv("CORDON_HOME");
+    const char *home = g_getenv(HOME_VARIABLE);
     g_autofree char *path = home && *home ? g_build_filename(home, name, NULL)
                                           : g_build_filename(xdg_folder, "cordon", name, NULL);
     return g_canonicalize_filename(path, NULL);

@@ -1,6 +1,9 @@
 // Where cordon keeps its files: by XDG, or all in CORDON_HOME. Each call returns a new string.
 #pragma once
 
+// Makes a relative CORDON_HOME absolute. Call it before changing directory, and before any thread.
+void paths_anchor(void);
+
 // `name` within the folder; NULL for the folder itself.
 char *paths_state(const char *name);
 char *paths_config(const char *name);

@@ -171,27 +171,43 @@ static void append_setting(GString *out, const Config *config, const Setting *se
     }
 }
 
+static char *format_settings(const Config *config) {
+    GString *text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
+        append_setting(text, config, &settings[i]);
+    return g_string_free(text, FALSE);
+}
+
+// Whether a line of the file, however it is spelled, says what one of `lines` does.
+static bool still_holds(const char *line, GStrv lines) {
+    g_autofree char *folder = paths_config(NULL);
+    g_auto(Config) alone;
+    config_init(&alone);
+    if (!load_line(&alone, line, folder, NULL))
+        return false;
+    g_autofree char *plain = g_strchomp(format_settings(&alone));
+    return *plain && g_strv_contains((const char *const *)lines, plain);
+}
+
 bool config_save(const Config *config, Error **error) {
     g_autofree char *path = paths_config(CONFIG_FILE);
     g_auto(GStrv) old_lines = read_lines(path, error);
     if (!old_lines)
         return false;
-    g_autoptr(GString) wanted = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        append_setting(wanted, config, &settings[i]);
-    g_auto(GStrv) new_lines = g_strsplit(wanted->str, "\n", -1);
+    g_autofree char *wanted = format_settings(config);
+    g_auto(GStrv) new_lines = g_strsplit(wanted, "\n", -1);
 
     g_autoptr(GString) out = g_string_new(NULL);
     for (GStrv line = old_lines; *line; line++) {
         if (is_comment(*line)) {
             g_string_append_printf(out, "%s\n", *line);
-        } else if (!g_strv_contains((const char *const *)new_lines, *line)) {
+        } else if (!still_holds(*line, new_lines)) {
             g_string_append_printf(out, "# %s\n", *line);
             g_autofree char *shown = text_safe(*line);
             fprintf(stderr, "cordond: no longer set: %s\n", shown);
         }
     }
-    g_string_append(out, wanted->str);
+    g_string_append(out, wanted);
     return file_write_private(path, out->str, out->len, error);
 }
 

@@ -72,6 +72,7 @@ bool instance_detach(Error **error) {
     if (engine > 0)
         await_announcement(ends[0], engine);
     announcement = ends[1];
+    paths_anchor();
     return (setsid() >= 0 && chdir("/") == 0) ||
            error_set_errno(error, ERROR_FAILED, "cannot leave the terminal");
 }

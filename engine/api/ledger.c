@@ -17,6 +17,8 @@ static void add_record(const Record *record, void *list) {
 }
 
 static void get_history(Request *request) {
+    if (!request_policy(request))
+        return;
     const Engine *engine = request_engine(request);
     const char *project = request_project(request);
     g_autoptr(Error) error = NULL;

@@ -38,6 +38,7 @@ static void bad_requests_get_problems_and_do_no_harm(void **state) {
     TestEngine *engine = *state;
     assert_json(api_get(engine, "/v1/nothing")->json, "{`status`:404,`code`:`not_found`}");
     assert_int_equal(api_get(engine, "/v1/summary?project=none")->status, 404);
+    assert_int_equal(api_get(engine, "/v1/history?project=none")->status, 404);
     assert_int_equal(api_get(engine, "/v1/summary?project=%%ff")->status, 400);
     assert_int_equal(api_get(engine, "/v1/summary?project=a%%00b")->status, 400);
     g_autofree char *garbage = exchange(engine, "\x16\x03\x01 not http\r\n\r\n");
@@ -130,6 +131,28 @@ static void a_large_body_is_read_unless_it_would_swell_in_memory(void **state) {
     assert_json(run_with_items(*state, "{}", 2000000)->json, "{`status`:413}");
 }
 
+static void a_setting_that_is_saved_again_is_not_called_unset(G_GNUC_UNUSED void **state) {
+    g_autoptr(TestEngine) engine = test_engine_new();
+    g_autofree char *path =
+        write_file(engine->home, "cordond.conf", "Allow-Private-Net=yes\nkeep-refusals 5000\n");
+    g_autoptr(Process) start = cordond(engine, "--save", "--allow-private-net");
+    assert_string_equal(start->err, "cordond: no longer set: keep-refusals 5000\n");
+    g_autofree char *saved = file_read_text(path, 1000, NULL);
+    assert_string_equal(saved, "# keep-refusals 5000\nallow-private-net = on\n");
+}
+
+static void a_relative_home_stays_where_it_is_when_the_engine_detaches(G_GNUC_UNUSED void **state) {
+    // Read from the root, this name would still lead into a scratch folder.
+    const char *relative = scratch_folder() + 1, *folder = scratch_folder();
+    g_autofree char *program = built_program("cordon");
+    g_autofree char *home = g_strconcat("CORDON_HOME=", relative, NULL);
+    g_autoptr(Process) run = process_wait(
+        process_start((const char *const[]){"env", "-C", folder, "sh", "-c",
+                                            "$0 bundles && $0 engine stop", program, NULL},
+                      (const char *const[]){home, NULL}));
+    assert_exit(run, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_socket_is_for_its_owner_alone),
@@ -141,6 +164,8 @@ int main(void) {
         cmocka_unit_test(a_bad_setting_is_named_by_line),
         cmocka_unit_test(without_descriptors_a_caller_waits_and_the_engine_rests),
         cmocka_unit_test(a_large_body_is_read_unless_it_would_swell_in_memory),
+        cmocka_unit_test(a_setting_that_is_saved_again_is_not_called_unset),
+        cmocka_unit_test(a_relative_home_stays_where_it_is_when_the_engine_detaches),
     };
     return cmocka_run_group_tests(tests, test_engine_setup, test_engine_teardown);
 }
