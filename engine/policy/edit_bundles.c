@@ -49,10 +49,10 @@ static void carry_rules(Draft *draft, const Installed *old, const Installed *ins
         GHashTableIter iterator;
         g_hash_table_iter_init(&iterator, old->rules[kind]);
         for (void *value, *entry; g_hash_table_iter_next(&iterator, &value, &entry);) {
-            const Setting *rule = entry;
-            while (rule && !same_bytes &&
-                   !rule_survives_upgrade(kind, value, rule, installed->consent.capabilities))
-                rule = rule->fallback;
+            g_autoptr(Setting) rule =
+                same_bytes
+                    ? setting_ref(entry)
+                    : rule_after_upgrade(kind, value, entry, installed->consent.capabilities);
             draft_put_rule(draft, installed->name, kind, value, rule);
         }
     }

@@ -106,10 +106,11 @@ bool edit_revoke(Edit *edit, const Change *change, Error **error) {
         return false;
     if (!named.current)
         return refuse_absent(&named, error);
-    // Ending a passing grant early brings back the denial that it was covering.
-    const Setting *beneath = named.current->fallback;
-    g_autoptr(Setting) denial =
-        rule_grants(named.current) && rule_denies(beneath) ? setting_ref(beneath) : NULL;
-    draft_put_rule(edit->draft, change->bundle, named.kind, named.value, denial);
+    // Ending a passing rule early brings back the contrary one that it was covering.
+    const Setting *covered = named.current;
+    while (covered && rule_grants(covered) == rule_grants(named.current))
+        covered = covered->fallback;
+    g_autoptr(Setting) rule = setting_ref(covered);
+    draft_put_rule(edit->draft, change->bundle, named.kind, named.value, rule);
     return true;
 }

@@ -118,8 +118,8 @@ bool rule_is_orphaned(const Policy *policy, RuleKind kind, const char *value) {
            (kind == RULE_SECRET && !check_secret(policy, value, NULL));
 }
 
-bool rule_survives_upgrade(RuleKind kind, const char *value, const Setting *rule,
-                           CapabilitySet capabilities) {
+static bool survives_upgrade(RuleKind kind, const char *value, const Setting *rule,
+                             CapabilitySet capabilities) {
     // A secret, any host and a raised ceiling were entrusted to the old bytes alone.
     static const CapabilitySet used_by[RULE_KIND_COUNT] = {
         [RULE_HOST] = CAPABILITY_BIT(CAPABILITY_NETWORK),
@@ -128,6 +128,16 @@ bool rule_survives_upgrade(RuleKind kind, const char *value, const Setting *rule
         [RULE_PATH] = CAPABILITY_BIT(CAPABILITY_FILESYSTEM),
     };
     return rule_denies(rule) || (strcmp(value, RULE_ANY) != 0 && (used_by[kind] & capabilities));
+}
+
+Setting *rule_after_upgrade(RuleKind kind, const char *value, const Setting *rule,
+                            CapabilitySet capabilities) {
+    if (!rule)
+        return NULL;
+    g_autoptr(Setting) beneath = rule_after_upgrade(kind, value, rule->fallback, capabilities);
+    return survives_upgrade(kind, value, rule, capabilities)
+               ? setting_new(rule->value, rule->expires, beneath)
+               : g_steal_pointer(&beneath);
 }
 
 void rule_annotate_review(const Installed *installed, json_t *review) {
@@ -139,8 +149,8 @@ void rule_annotate_review(const Installed *installed, json_t *review) {
         g_autoptr(GPtrArray) grants = installed_grants(installed, kind);
         for (guint i = 0; i < grants->len; i++) {
             const char *value = grants->pdata[i];
-            bool kept = rule_survives_upgrade(kind, value, installed_rule(installed, kind, value),
-                                              capabilities);
+            bool kept =
+                survives_upgrade(kind, value, installed_rule(installed, kind, value), capabilities);
             json_array_append_new(json_object_get(upgrade, kept ? "grants_kept" : "grants_dropped"),
                                   json_sprintf("%s %s", rule_kind_name(kind), value));
         }

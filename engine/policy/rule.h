@@ -11,9 +11,10 @@ bool rule_check_grant(const Policy *policy, const Installed *installed, RuleKind
 // Whether the pipeline or the secret that the rule names is gone.
 bool rule_is_orphaned(const Policy *policy, RuleKind kind, const char *value);
 
-// Whether a rule outlives an upgrade to other bytes, which have these capabilities.
-bool rule_survives_upgrade(RuleKind kind, const char *value, const Setting *rule,
-                           CapabilitySet capabilities);
+// What an upgrade to other bytes, which have these capabilities, leaves of a rule and of those that
+// it would fall back to. It is the caller's; NULL if nothing is left.
+Setting *rule_after_upgrade(RuleKind kind, const char *value, const Setting *rule,
+                            CapabilitySet capabilities);
 // Fills in `grants_kept` and `grants_dropped`, where the review is of an upgrade of `installed`.
 void rule_annotate_review(const Installed *installed, json_t *review);
 

@@ -1,6 +1,6 @@
 #include "engine/policy/setting.h"
 
-static Setting *setting_new(const json_t *value, int64_t expires, const Setting *fallback) {
+Setting *setting_new(const json_t *value, int64_t expires, const Setting *fallback) {
     Setting *setting = g_atomic_rc_box_new(Setting);
     *setting = (Setting){json_incref((json_t *)value), expires, setting_ref(fallback)};
     return setting;

@@ -12,6 +12,7 @@ typedef struct Setting {
     struct Setting *fallback; // in force again on expiry; may be NULL
 } Setting;
 
+Setting *setting_new(const json_t *value, int64_t expires, const Setting *fallback);
 // What takes the place of `current`, which may be NULL. If it expires, `current` comes back.
 Setting *setting_replace(const Setting *current, const json_t *value, int64_t expires);
 // Both accept NULL.

@@ -47,19 +47,22 @@ void undo_remember(Draft *draft, const Policy *base) {
     }
 }
 
-// An undo must not bring back a grant that an upgrade or a removal would have taken since.
-static bool is_outlived(const Policy *policy, const Slot *slot, const Setting *rule,
-                        const json_t *entry) {
+// An undo must not bring back a grant that an upgrade or a removal would have taken since. Cuts
+// `*rule` down to what would be left of it, and returns false if the slot is best left alone.
+static bool drop_outlived(const Policy *policy, const Slot *slot, const json_t *entry,
+                          Setting **rule) {
     const Installed *installed = policy_any_bundle(policy, slot->bundle);
     if (!installed)
-        return false;
-    if (json_integer_value(json_object_get(entry, "since")) != installed->consent.since)
         return true;
-    if (!rule)
+    if (json_integer_value(json_object_get(entry, "since")) != installed->consent.since)
         return false;
-    return rule_is_orphaned(policy, slot->kind, slot->name) ||
-           (g_strcmp0(json_member_text(entry, "digest"), installed->digest) != 0 &&
-            !rule_survives_upgrade(slot->kind, slot->name, rule, installed->consent.capabilities));
+    if (!*rule)
+        return true;
+    if (g_strcmp0(json_member_text(entry, "digest"), installed->digest) != 0) {
+        g_autoptr(Setting) whole = *rule;
+        *rule = rule_after_upgrade(slot->kind, slot->name, whole, installed->consent.capabilities);
+    }
+    return *rule && !rule_is_orphaned(policy, slot->kind, slot->name);
 }
 
 // The engine's flags, or the range of a key, may no longer allow what was once set.
@@ -79,12 +82,14 @@ static bool restore(Draft *draft, const json_t *replaced, int64_t now) {
     bool changed = false;
     for (size_t i = 0; i < json_array_size(replaced); i++) {
         Slot slot;
-        g_autoptr(Setting) setting = NULL;
+        g_autoptr(Setting) stored = NULL;
         json_t *entry = json_array_get(replaced, i);
-        if (slot_from_json(entry, &slot, &setting) &&
-            !is_outlived(draft_policy(draft), &slot, setting, entry) &&
-            can_work(draft_policy(draft), &slot, setting_at(setting, now)))
-            changed |= draft_put_slot(draft, &slot, setting_at(setting, now));
+        if (!slot_from_json(entry, &slot, &stored))
+            continue;
+        g_autoptr(Setting) setting = setting_ref(setting_at(stored, now));
+        if (drop_outlived(draft_policy(draft), &slot, entry, &setting) &&
+            can_work(draft_policy(draft), &slot, setting))
+            changed |= draft_put_slot(draft, &slot, setting);
     }
     return changed;
 }

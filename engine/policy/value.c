@@ -55,7 +55,15 @@ static char *fold_entry(const Option *option, const json_t *value, Error **error
         return NULL;
     }
     g_autofree char *text = g_strstrip(g_strdup(json_text(value)));
-    return option->fold(text, error);
+    g_autofree char *folded = option->fold(text, error);
+    // The folded value is read again, trimmed, from an export and at each start.
+    if (folded && *folded &&
+        (g_ascii_isspace(*folded) || g_ascii_isspace(folded[strlen(folded) - 1]))) {
+        error_set(error, ERROR_INPUT, "'%s' means '%s', which starts or ends with a space", text,
+                  folded);
+        return NULL;
+    }
+    return g_steal_pointer(&folded);
 }
 
 static json_t *parse_text(const Option *option, const json_t *value, Error **error) {

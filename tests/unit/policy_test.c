@@ -360,6 +360,56 @@ static void a_pipeline_that_is_taken_for_a_kind_is_pointed_out(G_GNUC_UNUSED voi
     assert_contains(error->message, "run --pipeline");
 }
 
+static void
+a_grant_that_an_upgrade_drops_does_not_wait_beneath_a_denial(G_GNUC_UNUSED void **state) {
+    g_autoptr(Policy) policy = nested_policy(&shut_platform);
+    make_changes(&policy,
+                 "[{`op`:`install`,`path`:`%s`},"
+                 "{`op`:`grant`,`bundle`:`outer`,`kind`:`capability`,`value`:`db`},"
+                 "{`op`:`withhold`,`bundle`:`outer`,`value`:`db`,`for`:`1h`}]",
+                 write_inner("{`kind`:`kv.entry.get`,`config`:{`key`:`k`}}"));
+    g_autoptr(Policy) undone = policy_ref(policy);
+    const char *plain = bundle_write(&(BundleSketch){.name = "outer", .nodes = NODE_FETCH});
+    make_changes(&policy, "[{`op`:`install`,`path`:`%s`}]", plain);
+    make_changes(&undone, "[{`op`:`withhold`,`bundle`:`outer`,`value`:`db`}]");
+    make_changes(&undone, "[{`op`:`install`,`path`:`%s`}]", plain);
+    make_changes(&undone, "[{`op`:`undo`}]");
+
+    const Policy *both[] = {policy, undone};
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
+        assert_int_equal(policy_next_expiry(both[i]), NOW + MS_PER_HOUR);
+        g_autoptr(Policy) later = draft_expire(both[i], NOW + MS_PER_HOUR);
+        assert_null(installed_rule(policy_bundle(later, "outer"), RULE_CAPABILITY, "database"));
+    }
+}
+
+static void a_path_that_would_not_read_back_as_itself_is_refused(G_GNUC_UNUSED void **state) {
+    g_autoptr(Policy) policy = policy_new("shop", REGIME_CORDON, &shut_platform);
+    static const char *const settings[][2] = {{"localFetchRoot", "./ data"},
+                                              {"allowReadPaths", "/srv/data /"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        g_autoptr(json_t) changes = json_make("[{`op`:`patch_set`,`key`:`%s`,`value`:`%s`}]",
+                                              settings[i][0], settings[i][1]);
+        g_autoptr(Error) error = NULL;
+        assert_null(try_changes(policy, changes, &error));
+        assert_contains(error->message, "starts or ends with a space");
+    }
+    make_changes(&policy, "[{`op`:`patch_set`,`key`:`localFetchRoot`,`value`:` ./my data/ `}]");
+    assert_string_equal(sandbox_text(policy->sandbox, SANDBOX_LOCAL_FETCH_ROOT), "my data");
+}
+
+static void revoking_a_passing_denial_brings_back_the_grant_beneath_it(G_GNUC_UNUSED void **state) {
+    g_autoptr(Policy) policy = nested_policy(&shut_platform);
+    const char *rule = "`bundle`:`outer`,`kind`:`host`,`value`:`d.test`";
+    make_changes(&policy, "[{`op`:`grant`,%s},{`op`:`deny`,%s,`for`:`1h`}]", rule, rule);
+    g_autoptr(json_t) preview = advance(&policy, json_make("[{`op`:`revoke`,%s}]", rule));
+    assert_json(preview, "{`widens`:true,`changes`:[{`before`:`denied`,`after`:`granted`}]}");
+    assert_null(ask(policy, outer_only, "https://d.test/", (Egress){0}));
+    make_changes(&policy, "[{`op`:`revoke`,%s}]", rule);
+    expect_refusal(ask(policy, outer_only, "https://d.test/", (Egress){0}), REFUSAL_UNDECLARED_HOST,
+                   "outer");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_enclosing_bundle_must_admit_the_host),
@@ -376,6 +426,9 @@ int main(void) {
         cmocka_unit_test(no_fix_is_staged_for_an_address_that_never_opens),
         cmocka_unit_test(a_denial_is_told_apart_from_a_host_that_was_never_listed),
         cmocka_unit_test(a_pipeline_that_is_taken_for_a_kind_is_pointed_out),
+        cmocka_unit_test(a_grant_that_an_upgrade_drops_does_not_wait_beneath_a_denial),
+        cmocka_unit_test(a_path_that_would_not_read_back_as_itself_is_refused),
+        cmocka_unit_test(revoking_a_passing_denial_brings_back_the_grant_beneath_it),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
