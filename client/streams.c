@@ -12,17 +12,20 @@ typedef struct {
     bool follow;
     EventStream *events; // for refusals
     Transfer *transfer;  // for the ledger
+    GString *last_line;  // of the ledger
 } Stream;
 
 static void stream_drop(void *data) {
     Stream *stream = data;
     g_clear_pointer(&stream->events, event_stream_close);
     g_clear_pointer(&stream->transfer, transfer_cancel);
+    g_string_free(stream->last_line, true);
     g_free(stream);
 }
 
 static Stream *stream_new(Client *client, const RecordReader *reader) {
-    Stream *stream = g_memdup2(&(Stream){client, *reader}, sizeof(Stream));
+    Stream *stream =
+        g_memdup2(&(Stream){client, *reader, .last_line = g_string_new(NULL)}, sizeof(Stream));
     client_add_task(client, reader->data, stream, stream_drop);
     return stream;
 }
@@ -88,10 +91,22 @@ Refusal *refusal_decode(const char *json, Error **error) {
     return refusal;
 }
 
+static void on_export_line(void *data, const char *text) {
+    g_string_assign(((Stream *)data)->last_line, text);
+    on_record(data, text);
+}
+
+// An engine that fails in mid-export has already sent a status of 200.
 static void on_export_ended(void *data, const GString *rest G_GNUC_UNUSED, const Error *error) {
     Stream *stream = data;
     stream->transfer = NULL;
-    stream_end(stream, error);
+    g_autoptr(json_t) last =
+        json_parse(stream->last_line->str, stream->last_line->len, "export", NULL);
+    g_autoptr(Error) cut = NULL;
+    if (g_strcmp0(json_member_text(last, "type"), "end") != 0)
+        error_set(&cut, ERROR_FAILED,
+                  "the export stops before its signed end; the engine's log says why");
+    stream_end(stream, error ? error : cut);
 }
 
 void client_export_ledger(Client *client, int64_t since, int64_t until,
@@ -102,6 +117,7 @@ void client_export_ledger(Client *client, int64_t since, int64_t until,
     if (until)
         target_add(target, "until", timestamp_format(until).text);
     Stream *stream = stream_new(client, reader);
-    Request request = {target->str, .line = on_record, .ended = on_export_ended, .data = stream};
+    Request request = {target->str, .line = on_export_line, .ended = on_export_ended,
+                       .data = stream};
     stream->transfer = transfer_start(client, &request);
 }

@@ -138,11 +138,13 @@ static void pump(void *data) {
     loop_offload(job->engine->loop, read_chunk, send_chunk, job);
 }
 
-// After a failure the file has no signed end, which verifying it reports.
+// After a failure the file has no signed end, which the client and a verification report.
 static void send_chunk(void *data) {
     Job *job = data;
     stream_write(job->request, job->chunk->str, job->chunk->len);
     job->busy = false;
+    if (job->state == EXPORT_FAILED)
+        g_warning("an export failed: %s", job->error->message);
     if (job->state != EXPORT_MORE || job->abandoned)
         close_export(job);
     else

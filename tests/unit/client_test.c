@@ -153,6 +153,15 @@ static void a_listing_that_is_cut_short_is_an_error(void **state) {
     assert_int_equal(scene->error->kind, ERROR_UNREACHABLE);
 }
 
+static void an_export_without_its_signed_end_is_an_error(void **state) {
+    Scene *scene = *state;
+    play(scene, (const char *[]){STREAM_HEAD "{\"type\":\"header\"}\n", NULL});
+    client_export_ledger(scene->client, 0, 0,
+                         &(RecordReader){.record = on_record, .ended = on_ended, .data = scene});
+    client_loop_run(scene->loop, &scene->ended);
+    assert_contains(scene->error->message, "before its signed end");
+}
+
 static void on_cancelled_reply(void *data G_GNUC_UNUSED, const void *reply G_GNUC_UNUSED,
                                const Error *error G_GNUC_UNUSED) {
     fail_msg("a cancelled call answered");
@@ -237,6 +246,7 @@ int main(void) {
         SCENE(a_reply_of_the_wrong_shape_names_the_member),
         SCENE(parameters_cannot_add_parameters),
         SCENE(a_broken_stream_resumes_after_its_last_whole_row),
+        SCENE(an_export_without_its_signed_end_is_an_error),
         SCENE(a_listing_that_is_cut_short_is_an_error),
         SCENE(a_silent_engine_delays_no_other_in_the_loop),
         SCENE(the_link_is_lost_and_found_with_the_engine),
