@@ -364,8 +364,6 @@ static void a_preview_equals_what_apply_then_does_and_what_a_restart_finds(void 
     }
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
-
 static void times_and_sizes_can_be_typed_with_their_units(void **state) {
     change(*state,
            SET("timeoutMs", "2s") "," SET("bodyBytes", " 5 mib") "," SET("maxSourceBytes", "2KiB"));
@@ -430,26 +428,26 @@ static void a_removal_staged_with_an_install_says_that_it_deletes(G_GNUC_UNUSED 
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(a_preview_changes_nothing_and_names_what_would_stop),
-        TEST(the_second_of_two_operators_is_told_who_changed_what),
-        TEST(consent_is_bound_to_the_bytes_reviewed),
-        TEST(one_bad_change_spoils_the_whole_list_and_is_named),
-        TEST(a_change_is_in_force_for_the_next_decision),
-        TEST(undo_walks_back_one_apply_at_a_time),
-        TEST(undo_gives_nothing_to_a_later_bundle_of_the_same_name),
-        TEST(what_expires_gives_way_to_what_it_replaced),
-        TEST(shortening_a_denial_is_a_widening),
-        TEST(an_upgrade_keeps_denials_and_hosts_but_not_secrets),
-        TEST(a_credential_is_never_shown_and_keeps_what_a_change_leaves_out),
-        TEST(projects_share_nothing_and_outlive_a_restart),
-        TEST(the_platform_layer_lies_between_defaults_and_project),
-        TEST(an_unreadable_platform_patch_stops_the_start_and_is_named),
-        TEST(bytes_that_no_longer_match_their_digest_do_not_run_until_reinstalled),
-        TEST(a_preview_equals_what_apply_then_does_and_what_a_restart_finds),
-        TEST(times_and_sizes_can_be_typed_with_their_units),
-        TEST(keys_without_effect_are_shown_inert_and_open_no_gap),
-        TEST(a_preview_promises_no_more_than_will_hold),
-        TEST(undo_passes_over_what_the_engine_could_no_longer_honour),
+        ENGINE_TEST(a_preview_changes_nothing_and_names_what_would_stop),
+        ENGINE_TEST(the_second_of_two_operators_is_told_who_changed_what),
+        ENGINE_TEST(consent_is_bound_to_the_bytes_reviewed),
+        ENGINE_TEST(one_bad_change_spoils_the_whole_list_and_is_named),
+        ENGINE_TEST(a_change_is_in_force_for_the_next_decision),
+        ENGINE_TEST(undo_walks_back_one_apply_at_a_time),
+        ENGINE_TEST(undo_gives_nothing_to_a_later_bundle_of_the_same_name),
+        ENGINE_TEST(what_expires_gives_way_to_what_it_replaced),
+        ENGINE_TEST(shortening_a_denial_is_a_widening),
+        ENGINE_TEST(an_upgrade_keeps_denials_and_hosts_but_not_secrets),
+        ENGINE_TEST(a_credential_is_never_shown_and_keeps_what_a_change_leaves_out),
+        ENGINE_TEST(projects_share_nothing_and_outlive_a_restart),
+        ENGINE_TEST(the_platform_layer_lies_between_defaults_and_project),
+        ENGINE_TEST(an_unreadable_platform_patch_stops_the_start_and_is_named),
+        ENGINE_TEST(bytes_that_no_longer_match_their_digest_do_not_run_until_reinstalled),
+        ENGINE_TEST(a_preview_equals_what_apply_then_does_and_what_a_restart_finds),
+        ENGINE_TEST(times_and_sizes_can_be_typed_with_their_units),
+        ENGINE_TEST(keys_without_effect_are_shown_inert_and_open_no_gap),
+        ENGINE_TEST(a_preview_promises_no_more_than_will_hold),
+        ENGINE_TEST(undo_passes_over_what_the_engine_could_no_longer_honour),
         cmocka_unit_test(a_removal_staged_with_an_install_says_that_it_deletes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -230,8 +230,6 @@ static void an_exported_ledger_verifies_without_an_engine(void **state) {
     assert_exit(cordon(engine, "engine status"), 4);
 }
 
-#define FRESH(test) cmocka_unit_test_setup_teardown(test, test_engine_setup, test_engine_teardown)
-
 static void a_large_input_arrives_whole_and_an_oversized_one_is_named(void **state) {
     g_autofree char *filler = g_strnfill(33 << 20, ' ');
     g_autofree char *large = g_strdup_printf("[\"%.*s\", \"the end\"]", 9 << 20, filler);
@@ -305,25 +303,25 @@ static void an_interrupted_export_leaves_no_file(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        FRESH(a_bundle_is_reviewed_installed_listed_and_removed),
-        FRESH(a_review_fails_on_widening_only_when_asked),
-        FRESH(check_follows_grants_and_denials),
-        FRESH(run_takes_json_from_words_files_and_standard_input),
-        FRESH(a_run_tells_a_refusal_from_a_failure),
-        FRESH(refusals_are_listed_filtered_and_grouped),
-        FRESH(following_survives_a_restart_without_loss_or_repeats),
-        FRESH(an_export_is_private_and_replaces_nothing_unasked),
-        FRESH(a_patch_travels_between_projects),
-        FRESH(secrets_come_from_standard_input_and_never_back),
-        FRESH(schedules_are_added_listed_and_removed),
-        FRESH(the_kept_head_shows_that_a_restore_lost_records),
-        FRESH(an_exported_ledger_verifies_without_an_engine),
-        FRESH(a_large_input_arrives_whole_and_an_oversized_one_is_named),
-        FRESH(a_document_nested_too_deeply_is_named),
-        FRESH(one_bundle_is_printed_with_its_digest_and_what_stops_it),
-        FRESH(a_denied_host_is_not_called_undeclared),
-        FRESH(printed_groups_say_when_some_are_left_out),
-        FRESH(an_interrupted_export_leaves_no_file),
+        ENGINE_TEST(a_bundle_is_reviewed_installed_listed_and_removed),
+        ENGINE_TEST(a_review_fails_on_widening_only_when_asked),
+        ENGINE_TEST(check_follows_grants_and_denials),
+        ENGINE_TEST(run_takes_json_from_words_files_and_standard_input),
+        ENGINE_TEST(a_run_tells_a_refusal_from_a_failure),
+        ENGINE_TEST(refusals_are_listed_filtered_and_grouped),
+        ENGINE_TEST(following_survives_a_restart_without_loss_or_repeats),
+        ENGINE_TEST(an_export_is_private_and_replaces_nothing_unasked),
+        ENGINE_TEST(a_patch_travels_between_projects),
+        ENGINE_TEST(secrets_come_from_standard_input_and_never_back),
+        ENGINE_TEST(schedules_are_added_listed_and_removed),
+        ENGINE_TEST(the_kept_head_shows_that_a_restore_lost_records),
+        ENGINE_TEST(an_exported_ledger_verifies_without_an_engine),
+        ENGINE_TEST(a_large_input_arrives_whole_and_an_oversized_one_is_named),
+        ENGINE_TEST(a_document_nested_too_deeply_is_named),
+        ENGINE_TEST(one_bundle_is_printed_with_its_digest_and_what_stops_it),
+        ENGINE_TEST(a_denied_host_is_not_called_undeclared),
+        ENGINE_TEST(printed_groups_say_when_some_are_left_out),
+        ENGINE_TEST(an_interrupted_export_leaves_no_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -153,10 +153,8 @@ static void a_full_disk_stops_widening_but_not_narrowing_or_enforcement(void **s
 int main(void) {
     signal(SIGPIPE, SIG_IGN);
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(kills_lose_nothing_that_was_acknowledged_or_shown,
-                                        test_engine_setup, test_engine_teardown),
-        cmocka_unit_test_setup_teardown(a_full_disk_stops_widening_but_not_narrowing_or_enforcement,
-                                        test_engine_setup, test_engine_teardown),
+        ENGINE_TEST(kills_lose_nothing_that_was_acknowledged_or_shown),
+        ENGINE_TEST(a_full_disk_stops_widening_but_not_narrowing_or_enforcement),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

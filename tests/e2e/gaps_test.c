@@ -126,24 +126,15 @@ static void a_preview_counts_the_bundles_that_it_leaves_alone(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(a_preview_counts_the_bundles_that_it_leaves_alone,
-                                        test_engine_setup, test_engine_teardown),
-        cmocka_unit_test_setup_teardown(by_default_only_the_standing_limits_are_open,
-                                        test_engine_setup, test_engine_teardown),
-        cmocka_unit_test_setup_teardown(any_host_opens_only_by_consent, test_engine_setup,
-                                        test_engine_teardown),
-        cmocka_unit_test_setup_teardown(a_wildcard_over_a_public_suffix_is_wide, test_engine_setup,
-                                        test_engine_teardown),
-        cmocka_unit_test_setup_teardown(a_granted_function_opens_function_call, test_engine_setup,
-                                        test_engine_teardown),
-        cmocka_unit_test_setup_teardown(a_revealed_secret_opens_credential_host, test_engine_setup,
-                                        test_engine_teardown),
-        cmocka_unit_test_setup_teardown(a_widened_key_is_closed_at_whichever_layer_opened_it,
-                                        test_engine_setup, test_engine_teardown),
-        cmocka_unit_test_setup_teardown(private_net_takes_the_flag_and_a_rule, test_engine_setup,
-                                        test_engine_teardown),
-        cmocka_unit_test_setup_teardown(a_credential_for_a_public_suffix_is_wide, test_engine_setup,
-                                        test_engine_teardown),
+        ENGINE_TEST(a_preview_counts_the_bundles_that_it_leaves_alone),
+        ENGINE_TEST(by_default_only_the_standing_limits_are_open),
+        ENGINE_TEST(any_host_opens_only_by_consent),
+        ENGINE_TEST(a_wildcard_over_a_public_suffix_is_wide),
+        ENGINE_TEST(a_granted_function_opens_function_call),
+        ENGINE_TEST(a_revealed_secret_opens_credential_host),
+        ENGINE_TEST(a_widened_key_is_closed_at_whichever_layer_opened_it),
+        ENGINE_TEST(private_net_takes_the_flag_and_a_rule),
+        ENGINE_TEST(a_credential_for_a_public_suffix_is_wide),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

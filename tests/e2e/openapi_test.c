@@ -142,8 +142,7 @@ static void real_replies_hold_only_what_is_described(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_description_has_exactly_the_routes_and_their_roles),
-        cmocka_unit_test_setup_teardown(real_replies_hold_only_what_is_described, test_engine_setup,
-                                        test_engine_teardown),
+        ENGINE_TEST(real_replies_hold_only_what_is_described),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

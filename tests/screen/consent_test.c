@@ -158,21 +158,19 @@ static void a_secret_is_never_shown_or_remembered(void **state) {
     screen_wait_for_pattern(screen, "^:credential set key .* --secret token$");
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(widening_takes_the_typed_word_and_is_read_back),
-        TEST(cancelling_is_the_default_and_changes_nothing),
-        TEST(keys_typed_ahead_never_answer),
-        TEST(a_paste_never_answers_or_runs),
-        TEST(a_long_preview_must_be_read_to_its_end),
-        TEST(a_long_host_is_wrapped_and_never_clipped),
-        TEST(the_second_operator_sees_the_conflict_and_loses_nothing),
-        TEST(staged_changes_outlive_a_cancel_and_warn_before_quitting),
-        TEST(a_preview_that_was_given_up_opens_no_dialog),
-        TEST(an_unknown_key_is_refused_by_name),
-        TEST(a_secret_is_never_shown_or_remembered),
+        ENGINE_TEST(widening_takes_the_typed_word_and_is_read_back),
+        ENGINE_TEST(cancelling_is_the_default_and_changes_nothing),
+        ENGINE_TEST(keys_typed_ahead_never_answer),
+        ENGINE_TEST(a_paste_never_answers_or_runs),
+        ENGINE_TEST(a_long_preview_must_be_read_to_its_end),
+        ENGINE_TEST(a_long_host_is_wrapped_and_never_clipped),
+        ENGINE_TEST(the_second_operator_sees_the_conflict_and_loses_nothing),
+        ENGINE_TEST(staged_changes_outlive_a_cancel_and_warn_before_quitting),
+        ENGINE_TEST(a_preview_that_was_given_up_opens_no_dialog),
+        ENGINE_TEST(an_unknown_key_is_refused_by_name),
+        ENGINE_TEST(a_secret_is_never_shown_or_remembered),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -170,21 +170,19 @@ static void others_text_shows_its_hidden_characters(void **state) {
     assert_true(screen_shows(screen, "local/default"));
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(a_refusal_appears_unasked_says_why_and_leads_to_its_bundle),
-        TEST(the_chart_comes_without_moving_the_rows),
-        TEST(events_open_no_dialog_and_take_no_keys),
-        TEST(the_selection_follows_its_row_when_the_list_changes),
-        TEST(a_paused_feed_holds_still_and_counts_past_a_full_window),
-        TEST(a_lost_engine_shows_old_data_with_its_age_and_takes_no_change),
-        TEST(a_stalled_engine_blocks_neither_start_nor_keys),
-        TEST(a_result_waits_if_the_operator_has_moved_on),
-        TEST(the_filter_applies_as_it_is_typed_and_esc_takes_it_back),
-        TEST(a_group_can_be_granted_for_a_time_and_exported),
-        TEST(others_text_shows_its_hidden_characters),
+        ENGINE_TEST(a_refusal_appears_unasked_says_why_and_leads_to_its_bundle),
+        ENGINE_TEST(the_chart_comes_without_moving_the_rows),
+        ENGINE_TEST(events_open_no_dialog_and_take_no_keys),
+        ENGINE_TEST(the_selection_follows_its_row_when_the_list_changes),
+        ENGINE_TEST(a_paused_feed_holds_still_and_counts_past_a_full_window),
+        ENGINE_TEST(a_lost_engine_shows_old_data_with_its_age_and_takes_no_change),
+        ENGINE_TEST(a_stalled_engine_blocks_neither_start_nor_keys),
+        ENGINE_TEST(a_result_waits_if_the_operator_has_moved_on),
+        ENGINE_TEST(the_filter_applies_as_it_is_typed_and_esc_takes_it_back),
+        ENGINE_TEST(a_group_can_be_granted_for_a_time_and_exported),
+        ENGINE_TEST(others_text_shows_its_hidden_characters),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

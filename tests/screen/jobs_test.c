@@ -145,16 +145,14 @@ static void widening_the_sandbox_names_the_bundles_that_stop(void **state) {
     assert_exit(cordon(engine, "run x.notify.job.run"), 0);
 }
 
-#define job(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        job(an_upgrade_is_reviewed_read_and_installed),
-        job(installing_from_the_prompt_shows_the_review_in_the_question),
-        job(consent_is_to_the_bytes_that_were_on_the_screen),
-        job(the_noisiest_bundles_host_is_granted_for_ten_minutes_and_undone),
-        job(a_refusal_appears_with_no_key_pressed),
-        job(widening_the_sandbox_names_the_bundles_that_stop),
+        ENGINE_TEST(an_upgrade_is_reviewed_read_and_installed),
+        ENGINE_TEST(installing_from_the_prompt_shows_the_review_in_the_question),
+        ENGINE_TEST(consent_is_to_the_bytes_that_were_on_the_screen),
+        ENGINE_TEST(the_noisiest_bundles_host_is_granted_for_ten_minutes_and_undone),
+        ENGINE_TEST(a_refusal_appears_with_no_key_pressed),
+        ENGINE_TEST(widening_the_sandbox_names_the_bundles_that_stop),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -135,20 +135,18 @@ static void a_new_project_is_asked_for_as_such_and_its_dry_run_is_not_staged(voi
     screen_wait_for(screen, "Add this project?");
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(a_stored_pipeline_is_listed_run_and_removed),
-        TEST(a_node_kind_completes_and_its_schedule_is_listed),
-        TEST(older_history_pages_in_as_it_is_reached),
-        TEST(the_history_shows_each_change_as_it_is_made_in_local_time),
-        TEST(a_hub_packages_effects_stand_in_its_review_and_in_the_consent),
+        ENGINE_TEST(a_stored_pipeline_is_listed_run_and_removed),
+        ENGINE_TEST(a_node_kind_completes_and_its_schedule_is_listed),
+        ENGINE_TEST(older_history_pages_in_as_it_is_reached),
+        ENGINE_TEST(the_history_shows_each_change_as_it_is_made_in_local_time),
+        ENGINE_TEST(a_hub_packages_effects_stand_in_its_review_and_in_the_consent),
         cmocka_unit_test(a_running_program_shows_its_connections_until_it_is_suspended),
-        TEST(roaming_by_name_leaves_one_step_back),
-        TEST(the_help_leads_from_a_commands_name_to_its_usage),
-        TEST(the_help_option_of_a_change_shows_its_usage_at_once),
-        TEST(a_new_project_is_asked_for_as_such_and_its_dry_run_is_not_staged),
+        ENGINE_TEST(roaming_by_name_leaves_one_step_back),
+        ENGINE_TEST(the_help_leads_from_a_commands_name_to_its_usage),
+        ENGINE_TEST(the_help_option_of_a_change_shows_its_usage_at_once),
+        ENGINE_TEST(a_new_project_is_asked_for_as_such_and_its_dry_run_is_not_staged),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -135,18 +135,16 @@ static void the_prompt_completes_names_and_keeps_its_history(void **state) {
     screen_wait_for(second, "help grant");
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(keys_can_be_unbound_and_rebound_and_the_help_follows),
-        TEST(no_single_key_changes_anything),
-        TEST(a_faulty_cordonrc_is_reported_by_line_before_the_screen_is_taken),
-        TEST(read_only_mode_has_no_holes),
-        TEST(each_named_engine_has_its_own_state_and_read_only_setting),
-        TEST(the_project_switcher_changes_every_view),
-        TEST(the_sandbox_shows_each_layer_beside_the_effective_value),
-        TEST(the_prompt_completes_names_and_keeps_its_history),
+        ENGINE_TEST(keys_can_be_unbound_and_rebound_and_the_help_follows),
+        ENGINE_TEST(no_single_key_changes_anything),
+        ENGINE_TEST(a_faulty_cordonrc_is_reported_by_line_before_the_screen_is_taken),
+        ENGINE_TEST(read_only_mode_has_no_holes),
+        ENGINE_TEST(each_named_engine_has_its_own_state_and_read_only_setting),
+        ENGINE_TEST(the_project_switcher_changes_every_view),
+        ENGINE_TEST(the_sandbox_shows_each_layer_beside_the_effective_value),
+        ENGINE_TEST(the_prompt_completes_names_and_keeps_its_history),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -113,16 +113,14 @@ static void switching_project_says_that_it_gave_a_command_up(void **state) {
     assert_true(screen_shows(screen, "Switching gave up on this: Verifying the ledger"));
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(a_write_without_an_answer_is_of_unknown_outcome_and_not_repeated),
-        TEST(lost_refusals_are_one_count_and_not_mistaken_for_none),
-        TEST(an_older_engine_is_noticed_and_a_restart_offered),
-        TEST(an_open_breaker_counts_down),
-        TEST(only_the_command_that_is_awaited_takes_the_screen),
-        TEST(switching_project_says_that_it_gave_a_command_up),
+        ENGINE_TEST(a_write_without_an_answer_is_of_unknown_outcome_and_not_repeated),
+        ENGINE_TEST(lost_refusals_are_one_count_and_not_mistaken_for_none),
+        ENGINE_TEST(an_older_engine_is_noticed_and_a_restart_offered),
+        ENGINE_TEST(an_open_breaker_counts_down),
+        ENGINE_TEST(only_the_command_that_is_awaited_takes_the_screen),
+        ENGINE_TEST(switching_project_says_that_it_gave_a_command_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

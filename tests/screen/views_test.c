@@ -300,31 +300,29 @@ static void a_file_named_like_a_script_does_not_trap_the_cursor(void **state) {
     assert_true(g_regex_match_simple("> file +main > n1", screen_text(screen), 0, 0));
 }
 
-#define view(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        view(every_empty_view_says_why_and_what_to_do),
-        view(a_bundle_shows_how_it_uses_each_host_and_capability),
-        view(a_refusal_moves_its_bundle_up_a_list_sorted_by_refusals),
-        view(a_bundles_rows_deny_withhold_and_give_back),
-        view(consent_to_any_host_is_spelled_out_and_can_be_revoked),
-        view(one_key_stages_the_fix_for_every_layer_that_refused),
-        view(the_capability_tree_goes_on_into_nested_bundles),
-        view(groups_step_through_their_kinds_and_open_their_rows),
-        view(a_toggle_shows_as_staged_and_can_be_taken_back),
-        view(probing_marks_each_boundary),
-        view(a_package_dropped_into_the_inbox_is_offered_with_its_verdict),
-        view(the_pager_shows_a_scripts_hidden_characters),
-        view(a_violation_leads_the_review_and_cannot_be_consented_to),
-        view(a_running_program_is_listed_until_it_ends),
-        view(a_dead_engine_leaves_the_others_in_the_overview_live),
+        ENGINE_TEST(every_empty_view_says_why_and_what_to_do),
+        ENGINE_TEST(a_bundle_shows_how_it_uses_each_host_and_capability),
+        ENGINE_TEST(a_refusal_moves_its_bundle_up_a_list_sorted_by_refusals),
+        ENGINE_TEST(a_bundles_rows_deny_withhold_and_give_back),
+        ENGINE_TEST(consent_to_any_host_is_spelled_out_and_can_be_revoked),
+        ENGINE_TEST(one_key_stages_the_fix_for_every_layer_that_refused),
+        ENGINE_TEST(the_capability_tree_goes_on_into_nested_bundles),
+        ENGINE_TEST(groups_step_through_their_kinds_and_open_their_rows),
+        ENGINE_TEST(a_toggle_shows_as_staged_and_can_be_taken_back),
+        ENGINE_TEST(probing_marks_each_boundary),
+        ENGINE_TEST(a_package_dropped_into_the_inbox_is_offered_with_its_verdict),
+        ENGINE_TEST(the_pager_shows_a_scripts_hidden_characters),
+        ENGINE_TEST(a_violation_leads_the_review_and_cannot_be_consented_to),
+        ENGINE_TEST(a_running_program_is_listed_until_it_ends),
+        ENGINE_TEST(a_dead_engine_leaves_the_others_in_the_overview_live),
         cmocka_unit_test_setup_teardown(a_pairing_is_approved_by_its_code_and_revoked,
                                         remote_engine_setup, remote_engine_teardown),
-        view(the_shell_prints_whole_cells_into_a_pipe),
-        view(a_timed_grant_takes_the_place_of_the_one_staged_before),
-        view(a_bundle_that_did_not_load_says_why_it_cannot_be_suspended),
-        view(a_file_named_like_a_script_does_not_trap_the_cursor),
+        ENGINE_TEST(the_shell_prints_whole_cells_into_a_pipe),
+        ENGINE_TEST(a_timed_grant_takes_the_place_of_the_one_staged_before),
+        ENGINE_TEST(a_bundle_that_did_not_load_says_why_it_cannot_be_suspended),
+        ENGINE_TEST(a_file_named_like_a_script_does_not_trap_the_cursor),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

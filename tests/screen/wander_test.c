@@ -67,11 +67,9 @@ static void random_keys_change_nothing_and_the_console_still_answers(void **stat
     assert_int_equal(scene_revision(engine), revision);
 }
 
-#define TEST(name) cmocka_unit_test_setup_teardown(name, test_engine_setup, test_engine_teardown)
-
 int main(void) {
     const struct CMUnitTest tests[] = {
-        TEST(random_keys_change_nothing_and_the_console_still_answers),
+        ENGINE_TEST(random_keys_change_nothing_and_the_console_still_answers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

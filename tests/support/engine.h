@@ -29,6 +29,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TestEngine, test_engine_free)
 // A cmocka fixture whose state is a started TestEngine.
 int test_engine_setup(void **state);
 int test_engine_teardown(void **state);
+#define ENGINE_TEST(test) \
+    cmocka_unit_test_setup_teardown(test, test_engine_setup, test_engine_teardown)
 
 // Runs `cordon ARGUMENTS`, split as a shell would, after ` has become ". The engine owns the
 // result, so `assert_exit(cordon(engine, "bundles"), 0)` leaks nothing.
