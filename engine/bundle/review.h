@@ -18,8 +18,8 @@ typedef struct {
     PackageLookup *lookup;
     const void *lookup_data;
     Shapes installed;
-    const Package *previous;    // the version that it would replace
-    CapabilitySet consented;    // to `previous`
+    const Package *previous; // the version that it would replace
+    CapabilitySet consented; // to `previous`
 } ReviewContext;
 
 // A Review. Its `upgrade` is null unless `previous` has another digest; there, `grants_kept` and

@@ -85,7 +85,8 @@ static void index_bundle(Draft *draft, const Installed *installed, bool arrives)
         return;
     index_shape(draft, TABLE_NAME_SHAPES, &(Outline){package->name, package->name_shape}, arrives);
     for (guint i = 0; i < package->domains->len; i++)
-        index_shape(draft, TABLE_HOST_SHAPES, &g_array_index(package->domains, Outline, i), arrives);
+        index_shape(draft, TABLE_HOST_SHAPES, &g_array_index(package->domains, Outline, i),
+                    arrives);
 }
 
 void draft_put_bundle(Draft *draft, const char *name, const Installed *installed) {

@@ -20,9 +20,9 @@ json_t *vetting_review(const Policy *policy, const Package *package, const Revie
     bool attached = policy->regime == REGIME_ZEBFLOW;
     ReviewContext context = *asked;
     context.project = policy->project;
-    context.installed = (Shapes){
-        policy->tables[TABLE_NAME_SHAPES], policy->tables[TABLE_HOST_SHAPES],
-        .count_it = namesake && g_str_equal(namesake->digest, package->digest)};
+    context.installed =
+        (Shapes){policy->tables[TABLE_NAME_SHAPES], policy->tables[TABLE_HOST_SHAPES],
+                 .count_it = namesake && g_str_equal(namesake->digest, package->digest)};
     context.regime = attached ? REGIME_ZEBFLOW : asked->regime;
 
     // What cordon has installed says nothing of what a Zebflow has.
