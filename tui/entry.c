@@ -86,7 +86,7 @@ void entry_input(Console *console, const InputEvent *event) {
     bool runs = state == PROMPT_ACCEPTED && console->entry == ENTRY_COMMAND;
     g_autofree char *line = g_strdup(prompt_text());
     // --secret takes only a name, but a value that follows it by mistake must not reach the disk.
-    if (!line || !strstr(line, "--secret"))
+    if (!line || !g_regex_match_simple("--secret[\\s=]+[^\\s=]+(=|\\s+[^-\\s])", line, 0, 0))
         prompt_remember();
     entry_close(console);
     if (runs)
