@@ -24,6 +24,16 @@ static char *describe_bundle(const Installed *installed) {
                      : NULL;
 }
 
+static char *describe_rules(const Installed *installed) {
+    guint count = 0;
+    for (RuleKind kind = 0; kind < RULE_RUN; kind++)
+        count += g_hash_table_size(installed->rules[kind]);
+    if (count == 0)
+        return g_strdup("");
+    return g_strdup_printf(" and its %u %s", count,
+                           count == 1 ? "grant or denial" : "grants and denials");
+}
+
 static void explain_bundle(const Context *context, const Difference *difference, Effect *effect) {
     (void)context;
     static const char deletion[] = ", deleting its own files and stored values";
@@ -33,7 +43,9 @@ static void explain_bundle(const Context *context, const Difference *difference,
     if (!after) {
         effect->op = CHANGE_REMOVE;
         effect->direction = EFFECT_NARROWS;
-        effect->summary = g_strdup_printf("remove %s %s%s", before->name, effect->before, deletion);
+        g_autofree char *rules = describe_rules(before);
+        effect->summary =
+            g_strdup_printf("remove %s %s%s%s", before->name, effect->before, rules, deletion);
         return;
     }
     effect->op = CHANGE_INSTALL;
@@ -94,6 +106,15 @@ static ChangeOp op_of_rule(RuleKind kind, const Setting *after) {
     return kind == RULE_CAPABILITY ? CHANGE_WITHHOLD : CHANGE_DENY;
 }
 
+// The same rule with an end is easily taken for no change, or for a passing one.
+static void note_lost_permanence(const Difference *difference, Effect *effect) {
+    const Setting *before = difference->before, *after = difference->after;
+    if (!before || !after || before->expires || !after->expires || rank(before) != rank(after))
+        return;
+    g_autofree char *summary = effect->summary;
+    effect->summary = g_strconcat(summary, " (it had no end before)", NULL);
+}
+
 static void explain_rule(const Context *context, const Difference *difference, Effect *effect) {
     const Slot *slot = &difference->slot;
     effect->op = op_of_rule(slot->kind, difference->after);
@@ -107,10 +128,14 @@ static void explain_rule(const Context *context, const Difference *difference, E
     bool lifts = effect->op == CHANGE_REVOKE && rule_denies(difference->before);
     effect->summary = lifts ? g_strdup_printf("%s is no longer %s", effect->subject, effect->before)
                             : g_strjoin(" ", change_op_name(effect->op), effect->subject, NULL);
+    note_lost_permanence(difference, effect);
     effect->word = slot->bundle;
     bool widens = ever_widens(rule_widens, NULL, difference, context->now);
     effect->direction = widens ? EFFECT_WIDENS : EFFECT_NARROWS;
-    if (widens && !rule_denies(difference->after))
+    if (widens && rule_denies(difference->after))
+        effect->opens = g_strdup_printf("once that runs out, %s is no longer %s", effect->subject,
+                                        effect->after);
+    else if (widens)
         effect->opens = rule_describe_opening(context->after, slot);
 }
 

@@ -31,9 +31,8 @@ static void turn_free(void *data) {
 static void count_turn(Replay *replay, const char *bundle, const char *host, bool admitted,
                        int64_t count) {
     *(admitted ? &replay->admitted : &replay->refused) += count;
-    if (!host)
-        return;
-    g_autofree char *key = g_strdup_printf("%s %s %d", bundle ? bundle : "", host, admitted);
+    g_autofree char *key =
+        g_strdup_printf("%s %s %d", bundle ? bundle : "", host ? host : "", admitted);
     Turn *turn = g_hash_table_lookup(replay->turns, key);
     if (!turn) {
         turn = g_new(Turn, 1);

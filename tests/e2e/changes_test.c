@@ -426,8 +426,21 @@ static void a_removal_staged_with_an_install_says_that_it_deletes(G_GNUC_UNUSED 
                     "deleting its own files and stored values");
 }
 
+static void a_preview_says_what_ends_that_had_no_end(void **state) {
+    TestEngine *engine = *state;
+    bundle_install(engine, &crm);
+    change(engine,
+           "{`op`:`suspend`,`bundle`:`crm`}," RULE("grant", "a.test") "," RULE("deny", "b.test"));
+    assert_json(preview(engine, "{`op`:`suspend`,`bundle`:`crm`,`for`:`1h`}")->json,
+                "{`changes`:[{`summary`:`suspend crm (it had no end before)`}],`widens`:true,"
+                "`opens`:[`once that runs out, crm is no longer suspended`]}");
+    assert_contains(preview(engine, "{`op`:`remove`,`bundle`:`crm`}")->text,
+                    "and its 2 grants and denials");
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
+        ENGINE_TEST(a_preview_says_what_ends_that_had_no_end),
         ENGINE_TEST(a_preview_changes_nothing_and_names_what_would_stop),
         ENGINE_TEST(the_second_of_two_operators_is_told_who_changed_what),
         ENGINE_TEST(consent_is_bound_to_the_bytes_reviewed),
