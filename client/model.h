@@ -132,7 +132,7 @@ typedef struct {
     const char *name, *version, *digest, *title, *generation, *consented_by;
     PackageType type;
     BundleState state;
-    bool platform, wasm, any_host;
+    bool platform, wasm, nests, any_host;
     CapabilitySet capabilities, withheld;
     Strings hosts, gaps;
     LIST_OF(Grant) grants;

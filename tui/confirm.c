@@ -27,8 +27,8 @@ static Page *render_preview(void *data, int width) {
     const Summary *summary = confirmation->console->summary;
     const char *digest_read = review_view_digest(navigate_pane(confirmation->console)->view);
     Page *page = preview_page(preview, confirmation->replay, digest_read, width);
-    if (summary && g_str_equal(summary->project, preview->project) &&
-        summary->revision > preview->revision) {
+    if (summary && !preview_is_of_peers(preview) &&
+        g_str_equal(summary->project, preview->project) && summary->revision > preview->revision) {
         page_gap(page);
         page_addf(page, STYLE_DANGER,
                   "The policy has changed since this preview, so the engine will refuse it. Your "

@@ -74,19 +74,34 @@ static void filter(Console *console, NO_OPERANDS) {
     entry_open_filter(console);
 }
 
+static void sort(Console *console, int step) {
+    const ViewClass *class = view_class(front_view(console));
+    if (view_sort(front_view(console), step))
+        return;
+    console_notice(console, STYLE_PLAIN, "%s keeps its own order.", class->title);
+    if (view_verb_named(class, "group"))
+        console_offer(console, "group", "groups it, largest first");
+}
+
 static void sort_next(Console *console, NO_OPERANDS) {
-    view_sort(front_view(console), 1);
+    sort(console, 1);
 }
 
 static void sort_previous(Console *console, NO_OPERANDS) {
-    view_sort(front_view(console), -1);
+    sort(console, -1);
 }
 
 static void sort_reverse(Console *console, NO_OPERANDS) {
-    view_sort(front_view(console), 0);
+    sort(console, 0);
 }
 
 static void follow(Console *console, NO_OPERANDS) {
+    const ViewClass *class = view_class(front_view(console));
+    if (class->shape != VIEW_FEED) {
+        console_notice(console, STYLE_PLAIN, "%s is no feed, so there is nothing to pause.",
+                       class->title);
+        return;
+    }
     pane_focus_details(navigate_pane(console), false);
     view_follow(front_view(console), !view_is_following(front_view(console)));
 }

@@ -124,6 +124,10 @@ void ask_about_bundle(Source *source) {
     client_bundle(source->client, source->view->about_key, source_receive, source);
 }
 
+const char *bundle_filter_field(const Bundle *bundle) {
+    return bundle->nests ? "chain" : "bundle";
+}
+
 Outcome bundle_toggle_suspension(const Bundle *bundle) {
     ChangeOp op = bundle->state == BUNDLE_SUSPENDED ? CHANGE_RESUME : CHANGE_SUSPEND;
     return outcome_stage(&(Change){op, .bundle = bundle->name});

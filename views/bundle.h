@@ -31,3 +31,6 @@ void ask_about_bundle(Source *source);
 
 // Stages its suspension, or its resumption.
 Outcome bundle_toggle_suspension(const Bundle *bundle);
+// The field of the filter language that selects its refusals, with those of the bundles that it
+// nests.
+const char *bundle_filter_field(const Bundle *bundle);

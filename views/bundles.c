@@ -13,7 +13,7 @@ static const Column columns[] = {
     [VERSION] = {"VERSION", .min_width = 7, .optional = 2},
     [STATE] = {"STATE", .optional = 1},
     [CAPABILITIES] = {"NET FS DB CRED PROC"},
-    [HOSTS] = {"DECLARED HOSTS", .min_width = 15},
+    [HOSTS] = {"DECLARED HOSTS", CELL_DOTTED, .min_width = 15},
     [REFUSED] = {"REFUSED", CELL_NUMBER},
     [GAPS] = {"GAPS", CELL_NUMBER, .optional = 1},
     {0},
@@ -107,25 +107,55 @@ static int add_capability_marks(Line *line, const Bundle *bundle) {
     return held;
 }
 
-static void add_hosts(Line *line, const Bundle *bundle, size_t most) {
-    size_t shown = MIN(bundle->hosts.count, most);
+static size_t count_granted_hosts(const Bundle *bundle) {
+    size_t granted = 0;
+    for (size_t i = 0; i < bundle->grants.count; i++)
+        granted += bundle->grants.items[i].effect == EFFECT_GRANT &&
+                   is_host_rule(&bundle->grants.items[i]);
+    return granted;
+}
+
+// One host and a count of the rest, since a list cut short could end in half of a name.
+static Line *brief_hosts(const Bundle *bundle, size_t granted) {
+    Line *line = line_of(STYLE_PLAIN, bundle->hosts.items[0]);
+    size_t others = bundle->hosts.count - 1 + granted;
+    if (others > 0)
+        line_addf(line, granted ? STYLE_ACCENT : STYLE_DIM, " +%zu", others);
+    return line;
+}
+
+static void fill_hosts(Cells *row, const Bundle *bundle, size_t most) {
+    Line *line = row->cell[HOSTS];
+    size_t shown = MIN(bundle->hosts.count, most), granted = count_granted_hosts(bundle);
     if (bundle->any_host && bundle->capabilities.has[CAPABILITY_NETWORK]) {
         line_add(line, STYLE_DANGER, "ANY PUBLIC HOST");
         return;
     }
     if (shown == 0)
-        line_add(line, STYLE_DIM, bundle->wasm ? "none (WASM)" : "none");
+        line_add(line, STYLE_DIM, bundle->wasm && !granted ? "none (WASM)" : "none");
     else
         add_list(line, STYLE_PLAIN, (Strings){bundle->hosts.items, shown});
     if (bundle->hosts.count > shown)
         line_addf(line, STYLE_DIM, ", %zu more", bundle->hosts.count - shown);
-
-    size_t granted = 0;
-    for (size_t i = 0; i < bundle->grants.count; i++)
-        granted += bundle->grants.items[i].effect == EFFECT_GRANT &&
-                   is_host_rule(&bundle->grants.items[i]);
     if (granted > 0)
         line_addf(line, STYLE_ACCENT, " +%zu granted", granted);
+    if (shown > 0)
+        row->brief[HOSTS] = brief_hosts(bundle, granted);
+}
+
+// What the row shows only as a mark or a count.
+static Line *unseen_words(const Bundle *bundle) {
+    Line *line = line_new();
+    add_list(line, STYLE_PLAIN, bundle->hosts);
+    for (size_t i = 0; i < bundle->grants.count; i++)
+        if (bundle->grants.items[i].effect == EFFECT_GRANT)
+            line_addf(line, STYLE_PLAIN, " %s", bundle->grants.items[i].value);
+    for (Capability capability = 0; capability < CAPABILITY_COUNT; capability++)
+        if (bundle->capabilities.has[capability])
+            line_addf(line, STYLE_PLAIN, " %s", capability_names[capability]);
+    for (size_t i = 0; i < bundle->gaps.count; i++)
+        line_addf(line, STYLE_PLAIN, " %s", bundle->gaps.items[i]);
+    return line;
 }
 
 static void add_refused(Line *line, const Bundle *bundle) {
@@ -141,10 +171,12 @@ static void cells(View *view, const void *item, Cells *row) {
     add_state(row->cell[STATE], bundle);
     row->rank[STATE] = row->cell[STATE]->width == 0;
     row->rank[CAPABILITIES] = -add_capability_marks(row->cell[CAPABILITIES], bundle);
-    add_hosts(row->cell[HOSTS], bundle, view->printed ? SIZE_MAX : MOST_HOSTS_IN_ROW);
+    fill_hosts(row, bundle, view->printed ? SIZE_MAX : MOST_HOSTS_IN_ROW);
     add_refused(row->cell[REFUSED], bundle);
     row->rank[REFUSED] = (double)bundle->refused;
     cells_count(row, GAPS, STYLE_WARNING, (int64_t)bundle->gaps.count);
+    if (view->filter)
+        row->unseen = unseen_words(bundle);
 }
 
 // What was refused comes first, since that is what needs a decision.
@@ -264,7 +296,7 @@ static Outcome open_bundle(G_GNUC_UNUSED View *view, const void *item) {
 }
 
 static Outcome show_refusals(G_GNUC_UNUSED View *view, const void *item) {
-    return outcome_refusals("bundle", ((const Bundle *)item)->name);
+    return outcome_refusals(bundle_filter_field(item), ((const Bundle *)item)->name);
 }
 
 static Outcome install(View *view, G_GNUC_UNUSED const void *item) {

@@ -121,7 +121,8 @@ static void detail(G_GNUC_UNUSED View *view, const void *item, Page *page) {
     if (gap->state == GAP_CLOSED)
         page_field_text(page, "If open", STYLE_DIM, gap->title);
     if (gap->standing)
-        page_field_text(page, "Standing", STYLE_DIM, "no setting closes it, so it is not counted");
+        page_field_text(page, "Standing", STYLE_DIM,
+                        "no setting closes it, so it is not counted as open");
     page_field_text(page, "In Zebflow", STYLE_DIM, gap->in_zebflow);
 }
 
@@ -141,7 +142,7 @@ static void status(View *view, Line *line) {
     for (guint i = 0; i < view->items->len; i++) {
         const Gap *gap = view->items->pdata[i];
         open += is_open(gap);
-        closed += gap->state == GAP_CLOSED && !gap->standing;
+        closed += gap->state == GAP_CLOSED;
         held += gap->probe && gap->probe->result == PROBE_HELD;
         breached += gap->probe && gap->probe->result == PROBE_BREACHED;
     }

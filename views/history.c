@@ -84,7 +84,8 @@ static void add_summary(Line *line, const char *summary) {
 static void cells(G_GNUC_UNUSED View *view, const void *item, Cells *row) {
     const HistoryEntry *entry = item;
     add_time(row->cell[WHEN], STYLE_DIM, entry->time);
-    line_addf(row->cell[REVISION], STYLE_DIM, "%" PRId64, entry->revision);
+    if (*entry->project)
+        line_addf(row->cell[REVISION], STYLE_DIM, "%" PRId64, entry->revision);
     line_add(row->cell[ACTOR], STYLE_STRONG, entry->actor);
     add_summary(row->cell[CHANGE], entry->summary);
     row->rank[WHEN] = row->rank[REVISION] = (double)entry->seq;
@@ -93,7 +94,11 @@ static void cells(G_GNUC_UNUSED View *view, const void *item, Cells *row) {
 static void detail(G_GNUC_UNUSED View *view, const void *item, Page *page) {
     const HistoryEntry *entry = item;
     Line *title = line_new(), *what = line_new(), *when = line_new();
-    line_addf(title, STYLE_STRONG, "Revision %" PRId64 " of %s", entry->revision, entry->project);
+    if (!*entry->project)
+        line_add(title, STYLE_STRONG, "Of the engine, for every project");
+    else
+        line_addf(title, STYLE_STRONG, "Revision %" PRId64 " of %s", entry->revision,
+                  entry->project);
     page_title(page, title);
     add_summary(what, entry->summary);
     page_add(page, what);
@@ -103,11 +108,18 @@ static void detail(G_GNUC_UNUSED View *view, const void *item, Page *page) {
     page_field_text(page, "Kind", STYLE_DIM, entry->op);
 }
 
+// A record of the engine's own, such as a pairing, has no revision.
+static int64_t newest_revision(const View *view) {
+    for (guint i = 0; i < view->items->len; i++)
+        if (*((const HistoryEntry *)view->items->pdata[i])->project)
+            return ((const HistoryEntry *)view->items->pdata[i])->revision;
+    return 0;
+}
+
 // A narrowing is in force, and announced, a moment before its record is written.
 static void catch_up(View *view) {
-    const HistoryEntry *newest = view->items->len ? view->items->pdata[0] : NULL;
     const Summary *summary = view_summary(view);
-    if (summary && !view_shows_zebflow(view) && summary->revision > (newest ? newest->revision : 0))
+    if (summary && !view_shows_zebflow(view) && summary->revision > newest_revision(view))
         source_expire(view->main, CATCH_UP_MS);
 }
 

@@ -31,11 +31,18 @@ static const char *question_for(const PreviewLine *change) {
     return NULL;
 }
 
-// A removal takes the bundle's schedules along, and is still one decision.
+// A removal takes the bundle's schedules along, and an install sets or drops its rules.
+static bool follows_from(const PreviewLine *change, const PreviewLine *first) {
+    if (is_op(first, CHANGE_REMOVE))
+        return is_op(change, CHANGE_SCHEDULE_REMOVE);
+    return is_op(first, CHANGE_INSTALL) && g_str_has_prefix(change->subject, first->subject) &&
+           change->subject[strlen(first->subject)] == ' ';
+}
+
 static bool is_one_decision(const Preview *preview) {
     const PreviewLine *changes = preview->changes.items;
     for (size_t i = 1; i < preview->changes.count; i++)
-        if (!is_op(changes, CHANGE_REMOVE) || !is_op(&changes[i], CHANGE_SCHEDULE_REMOVE))
+        if (!follows_from(&changes[i], changes))
             return false;
     return preview->changes.count > 0;
 }
@@ -49,6 +56,12 @@ static const char *engine_question(const PreviewLine *change) {
     return is_op(change, CHANGE_PROJECT_ADD) ? "Add this project?" : NULL;
 }
 
+bool preview_is_of_peers(const Preview *preview) {
+    const PreviewLine *change = preview->changes.items;
+    return preview->changes.count > 0 &&
+           (is_op(change, CHANGE_PEER_APPROVE) || is_op(change, CHANGE_PEER_REVOKE));
+}
+
 Line *preview_title(const Preview *preview, bool undoes) {
     Style style = preview->widens ? STYLE_DANGER : STYLE_STRONG;
     if (preview->changes.count == 1 && engine_question(preview->changes.items))
@@ -56,7 +69,7 @@ Line *preview_title(const Preview *preview, bool undoes) {
     Line *title = line_new();
     size_t count = preview->changes.count;
     const Review *review =
-        count == 1 && preview->reviews.count == 1 ? preview->reviews.items : NULL;
+        is_one_decision(preview) && preview->reviews.count == 1 ? preview->reviews.items : NULL;
     const char *question = is_one_decision(preview) ? question_for(preview->changes.items) : NULL;
     if (count == 0) {
         line_addf(title, style, "Nothing would change in project %s", preview->project);

@@ -265,9 +265,10 @@ static Outcome forbid(View *view, const void *item) {
 
 static Outcome show_refusals(View *view, const void *item) {
     const Part *part = item;
+    const char *field = view->main->reply ? bundle_filter_field(view->main->reply) : "bundle";
     if (!part || part->kind != PART_HOST)
-        return outcome_refusals("bundle", view->subject);
-    g_autofree char *filter = g_strdup_printf("bundle:%s host:%s", view->subject, part->name);
+        return outcome_refusals(field, view->subject);
+    g_autofree char *filter = g_strdup_printf("%s:%s host:%s", field, view->subject, part->name);
     return outcome_open(&refusals_view, NULL, filter);
 }
 

@@ -7,6 +7,8 @@
 // The question that a confirmation asks: "Widen the sandbox of project shop?"
 // A preview holds only the reversing changes, so the caller says whether it `undoes`.
 Line *preview_title(const Preview *preview, bool undoes);
+// Peers belong to no project, so such a preview's revision is theirs and not the project's.
+bool preview_is_of_peers(const Preview *preview);
 // The diff and its consequences, with the review of each install. That review is cut to its
 // findings where `digest_read` names it. `replay` and `digest_read` may be NULL.
 Page *preview_page(const Preview *preview, const Replay *replay, const char *digest_read,

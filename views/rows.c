@@ -51,6 +51,8 @@ static bool cells_match(const Table *table, const Cells *cells, GStrv words) {
         line_append(whole, cells->cell[i]);
         line_add(whole, STYLE_PLAIN, " ");
     }
+    if (cells->unseen)
+        line_append(whole, cells->unseen);
     return matches(whole, words);
 }
 
@@ -186,9 +188,9 @@ static void sort_by(View *view, int column) {
     view_arrange(view);
 }
 
-void view_sort(View *view, int step) {
+bool view_sort(View *view, int step) {
     if (!can_sort(view))
-        return;
+        return false;
     // The engine's own order, -1, is one stop on the way round.
     int stops = view->table.count + 1;
     int column = step == 0 ? MAX(view->sorted, 0) : view->sorted;
@@ -198,6 +200,7 @@ void view_sort(View *view, int step) {
             break;
     }
     sort_by(view, column);
+    return true;
 }
 
 void view_sort_at(View *view, int cell) {

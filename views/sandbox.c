@@ -1,14 +1,18 @@
 // The Sandbox view: every key, layer by layer.
 #include <string.h>
 
+#include "base/text.h"
 #include "views/ops.h"
 
 enum { KEY, DEFAULT, PLATFORM, PROJECT, EFFECTIVE };
 
 static const Column columns[] = {
-    [KEY] = {"KEY", CELL_DOTTED, .min_width = 31}, [DEFAULT] = {"DEFAULT", .min_width = 7},
-    [PLATFORM] = {"PLATFORM", .min_width = 8},     [PROJECT] = {"PROJECT", .min_width = 7},
-    [EFFECTIVE] = {"EFFECTIVE", .min_width = 16},  {0},
+    [KEY] = {"KEY", CELL_DOTTED, .min_width = 31},
+    [DEFAULT] = {"DEFAULT", .min_width = 7, .optional = 2},
+    [PLATFORM] = {"PLATFORM", .min_width = 8, .optional = 1},
+    [PROJECT] = {"PROJECT", .min_width = 7},
+    [EFFECTIVE] = {"EFFECTIVE", .min_width = 16},
+    {0},
 };
 
 // A list may be long, and the details show all of it.
@@ -22,8 +26,22 @@ static char *id(const void *item) {
     return g_strdup(((const PatchKey *)item)->key);
 }
 
-static void add_value(Line *line, Style style, const char *value) {
-    if (value)
+// A long number of bytes would be clipped into another number.
+static bool is_round_size(const PatchKey *key, const char *value, guint64 *bytes) {
+    if (!value || !g_str_has_suffix(key->key, "Bytes") ||
+        !g_ascii_string_to_unsigned(value, 10, 1, G_MAXINT64, bytes, NULL))
+        return false;
+    guint64 units = *bytes;
+    while (units % 1024 == 0)
+        units /= 1024;
+    return units < *bytes && units < 1024;
+}
+
+static void add_value(Line *line, Style style, const PatchKey *key, const char *value) {
+    guint64 bytes;
+    if (is_round_size(key, value, &bytes))
+        line_add(line, style, text_size(bytes).text);
+    else if (value)
         line_add(line, style, or_else(value, "(none)"));
     else
         line_add(line, STYLE_DIM, "-");
@@ -55,7 +73,7 @@ static void add_project_value(Line *line, const View *view, const PatchKey *key)
     if (staged)
         line_addf(line, STYLE_WARNING, "%s %s", glyphs()->arrow, or_else(staged->value, "unset"));
     else
-        add_value(line, STYLE_ACCENT, key->project);
+        add_value(line, STYLE_ACCENT, key, key->project);
 }
 
 static void cells(View *view, const void *item, Cells *row) {
@@ -63,10 +81,10 @@ static void cells(View *view, const void *item, Cells *row) {
     const char *dot = strrchr(key->key, '.'), *last_part = dot ? dot + 1 : key->key;
     line_addf(row->cell[KEY], STYLE_DIM, "%.*s", (int)(last_part - key->key), key->key);
     line_add(row->cell[KEY], key->project ? STYLE_STRONG : STYLE_PLAIN, last_part);
-    add_value(row->cell[DEFAULT], STYLE_DIM, key->default_value);
-    add_value(row->cell[PLATFORM], STYLE_PLAIN, key->platform);
+    add_value(row->cell[DEFAULT], STYLE_DIM, key, key->default_value);
+    add_value(row->cell[PLATFORM], STYLE_PLAIN, key, key->platform);
     add_project_value(row->cell[PROJECT], view, key);
-    add_value(row->cell[EFFECTIVE], effective_style(key), key->effective);
+    add_value(row->cell[EFFECTIVE], effective_style(key), key, key->effective);
     g_autoptr(Line) note = line_new();
     add_note(note, key);
     for (int column = DEFAULT; column <= EFFECTIVE && !view->printed; column++)
@@ -92,7 +110,7 @@ static void detail(G_GNUC_UNUSED View *view, const void *item, Page *page) {
     if (key->inert)
         page_addf(page, STYLE_WARNING, "Inert: this engine keeps the value, but it has no effect.");
     Line *effective = line_new();
-    add_value(effective, effective_style(key), key->effective);
+    add_value(effective, effective_style(key), key, key->effective);
     line_addf(effective, STYLE_DIM, " (%s)", key->source);
     if (key->widened)
         line_add(effective, STYLE_DANGER, ", wider than the default");

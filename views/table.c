@@ -11,8 +11,11 @@ void cells_init(Cells *cells) {
 }
 
 void cells_clear(Cells *cells) {
-    for (int i = 0; i < TABLE_MAX_COLUMNS; i++)
+    for (int i = 0; i < TABLE_MAX_COLUMNS; i++) {
         g_clear_pointer(&cells->cell[i], line_free);
+        g_clear_pointer(&cells->brief[i], line_free);
+    }
+    g_clear_pointer(&cells->unseen, line_free);
 }
 
 void cells_count(Cells *cells, int column, Style style, int64_t count) {
@@ -143,10 +146,16 @@ Line *table_header(const Table *table, int sorted, bool descending) {
     for (int i = 0; i < table->count; i++) {
         if (table->width[i] == 0)
             continue;
-        align(table, i, line, text_width(table->columns[i].title));
+        // The mark goes on the side that has room: the last column may end at the screen's edge.
+        const char *mark = i != sorted  ? ""
+                           : descending ? glyphs()->descending
+                                        : glyphs()->ascending;
+        bool in_front = table->columns[i].kind == CELL_NUMBER;
+        align(table, i, line,
+              text_width(table->columns[i].title) + (in_front ? text_width(mark) : 0));
+        line_add(line, STYLE_ACCENT, in_front ? mark : "");
         line_add(line, STYLE_HEADING, table->columns[i].title);
-        if (i == sorted)
-            line_add(line, STYLE_ACCENT, descending ? glyphs()->descending : glyphs()->ascending);
+        line_add(line, STYLE_ACCENT, in_front ? "" : mark);
     }
     return line;
 }
@@ -155,6 +164,8 @@ Line *table_row(const Table *table, Cells *cells) {
     Line *line = line_new();
     for (int i = 0; i < table->count; i++) {
         Line *cell = cells->cell[i];
+        if (cells->brief[i] && cell->width > table->width[i])
+            cell = cells->brief[i];
         if (table->width[i] == 0 || cell->width == 0)
             continue;
         if (table->columns[i].kind == CELL_DOTTED)

@@ -21,6 +21,8 @@ typedef struct {
 // The cells of one row, each an empty line to start with.
 typedef struct {
     Line *cell[TABLE_MAX_COLUMNS];
+    Line *brief[TABLE_MAX_COLUMNS]; // NULL, or what stands in for a cell that does not fit
+    Line *unseen;                   // NULL, or more words for a filter to find
     double rank[TABLE_MAX_COLUMNS]; // sorts a column before its text does
 } Cells;
 

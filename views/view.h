@@ -135,7 +135,8 @@ int64_t view_take_redraw_time(void);
 void view_set_filter(View *view, const char *filter);
 const char *view_filter(const View *view);
 // Sorts by the next sortable column (`step` 1) or the one before (-1); 0 reverses the order.
-void view_sort(View *view, int step);
+// False where the view cannot be sorted.
+bool view_sort(View *view, int step);
 // Sorts by the column at this cell of the header, or reverses it.
 void view_sort_at(View *view, int cell);
 

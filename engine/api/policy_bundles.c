@@ -1,13 +1,11 @@
 // The installed bundles, with what the store and the runner have seen of them.
-#include <string.h>
-
 #include "engine/api/gaps.h"
+#include "engine/api/host_use.h"
 #include "engine/api/policy_replies.h"
 #include "engine/bundle/names.h"
 #include "engine/bundle/review.h"
 #include "engine/run/runner.h"
 #include "engine/store/tally.h"
-#include "engine/store/traffic.h"
 
 static json_t *grants_json(const Installed *installed) {
     json_t *grants = json_array();
@@ -43,15 +41,25 @@ static json_t *node_kinds(const Package *package) {
     return nodes;
 }
 
+static bool nests(const Package *package) {
+    for (guint i = 0; i < package->functions->len; i++) {
+        const Pipeline *pipeline = ((const Function *)package->functions->pdata[i])->pipeline;
+        for (size_t n = 0; pipeline && n < pipeline->node_count; n++)
+            if (!pipeline->nodes[n].native && !package_node(package, pipeline->nodes[n].kind))
+                return true;
+    }
+    return false;
+}
+
 static json_t *package_facts(const Package *package) {
     if (!package)
-        return json_pack("{s:s, s:s, s:n, s:b, s:[]}", "type", "bundle", "title", "", "generation",
-                         "wasm", false, "hosts");
+        return json_pack("{s:s, s:s, s:n, s:b, s:b, s:[]}", "type", "bundle", "title", "",
+                         "generation", "wasm", false, "nests", false, "hosts");
     bool is_program = package->program != NULL;
-    return json_pack("{s:s, s:o, s:s?, s:b, s:o}", "type", is_program ? "program" : "bundle",
+    return json_pack("{s:s, s:o, s:s?, s:b, s:b, s:o}", "type", is_program ? "program" : "bundle",
                      "title", json_of_text(package->title), "generation",
                      is_program ? NULL : generation_name(package->generation), "wasm",
-                     package->modules->len > 0, "hosts",
+                     package->modules->len > 0, "nests", nests(package), "hosts",
                      json_of_strv((const char *const *)package->hosts));
 }
 
@@ -163,78 +171,6 @@ void reply_bundles(Request *request, const Policy *policy) {
         g_array_append_val(listing->standings, standing);
     }
     loop_offload(engine->loop, write_listing, send_listing, listing);
-}
-
-typedef struct {
-    int64_t count, last;
-} Count;
-
-typedef struct {
-    Count calls, refused;
-} HostUse;
-
-static HostUse *use_of(GHashTable *uses, const char *host) {
-    if (!g_hash_table_contains(uses, host))
-        g_hash_table_insert(uses, g_strdup(host), g_new0(HostUse, 1));
-    return g_hash_table_lookup(uses, host);
-}
-
-static void count_add(Count *count, int64_t more, int64_t last) {
-    *count = (Count){count->count + more, MAX(count->last, last)};
-}
-
-// A call also counts for each listed wildcard that covers it, which would otherwise look unused.
-static void note_traffic(const Traffic *traffic, const Trend *trend, void *uses) {
-    if (!traffic->host)
-        return;
-    count_add(&use_of(uses, traffic->host)->calls, trend->count, trend->last);
-    for (const char *dot = traffic->host; (dot = strchr(dot, '.')); dot++) {
-        g_autofree char *wildcard = g_strconcat("*", dot, NULL);
-        HostUse *use = g_hash_table_lookup(uses, wildcard);
-        if (use)
-            count_add(&use->calls, trend->count, trend->last);
-    }
-}
-
-static void note_refusal(const Refusal *refusal, const Trend *trend, void *uses) {
-    if (refusal->host && trend->count > 0)
-        count_add(&use_of(uses, refusal->host)->refused, trend->count, trend->last);
-}
-
-static void note_listed(GHashTable *uses, GHashTable *patterns) {
-    GHashTableIter iterator;
-    g_hash_table_iter_init(&iterator, patterns);
-    for (void *pattern; g_hash_table_iter_next(&iterator, &pattern, NULL);)
-        if (strcmp(pattern, RULE_ANY) != 0)
-            use_of(uses, pattern);
-}
-
-static json_t *host_use_json(Store *store, const Policy *policy, const Installed *installed) {
-    static const char *const standings[] = {
-        [HOST_UNDECLARED] = "undeclared",
-        [HOST_DECLARED] = "declared",
-        [HOST_GRANTED] = "granted",
-        [HOST_DENIED] = "denied",
-    };
-    g_autoptr(GHashTable) uses = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    note_listed(uses, installed->declared);
-    note_listed(uses, installed->rules[RULE_HOST]);
-    store_each_traffic(store, policy->project, installed->name, note_traffic, uses);
-    store_each_cause(store, policy->project, installed->name, note_refusal, uses);
-
-    json_t *array = json_array();
-    g_autofree const char **hosts = names_sorted(uses);
-    for (const char **host = hosts; *host; host++) {
-        const HostUse *use = use_of(uses, *host);
-        json_array_append_new(array, json_pack("{s:o, s:s, s:I, s:o, s:I, s:o}", "host",
-                                               json_of_text(*host), "standing",
-                                               standings[installed_host_standing(installed, *host)],
-                                               "calls", (json_int_t)use->calls.count, "last_call",
-                                               json_of_time(use->calls.last), "refused",
-                                               (json_int_t)use->refused.count, "last_refused",
-                                               json_of_time(use->refused.last)));
-    }
-    return array;
 }
 
 static json_t *contents_json(const Policy *policy, const Package *package) {

@@ -169,8 +169,7 @@ static Commit *commit_for(const Peer *peer, bool approve, const char *actor) {
         commit_put(commit, TABLE, PROJECT, peer->key, detail);
     else
         commit_delete(commit, TABLE, PROJECT, peer->key);
-    commit_record(commit, &(Record){.project = PROJECT,
-                                    .actor = actor,
+    commit_record(commit, &(Record){.actor = actor,
                                     .op = approve ? "peer_approve" : "peer_revoke",
                                     .summary = summary,
                                     .detail = detail});

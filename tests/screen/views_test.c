@@ -115,6 +115,36 @@ static void one_key_stages_the_fix_for_every_layer_that_refused(void **state) {
     screen_wait_for(screen, "• grant outer host c.test  until undone");
 }
 
+static void an_outer_bundle_answers_for_what_the_inner_one_tried(void **state) {
+    TestEngine *engine = *state;
+    install_nested(engine);
+    scene_refuse(engine, "outer", "c.test");
+    scene_refuse(engine, "inner", "d.test");
+    g_autoptr(Screen) screen = screen_start_console(engine, NULL);
+    screen_wait_for(screen, "> inner");
+    screen_type(screen, "j");
+    screen_wait_for_pattern(screen, "Hosts +c\\.test +REFUSED +1 refused.*\\n +b\\.test +declared");
+    screen_type(screen, "r");
+    screen_wait_for_pattern(screen, "1 refusal.*chain:outer");
+    screen_type(screen, ">");
+    screen_wait_for(screen, "Refusals keeps its own order.");
+}
+
+static void a_clipped_host_keeps_its_owner_and_a_filter_sees_them_all(void **state) {
+    bundle_install(*state,
+                   &(BundleSketch){"crm", .hosts = "api.crm.test", .nodes = NODE_SCRIPT("1")});
+    bundle_install(
+        *state, &(BundleSketch){
+                    "sky", .nodes = NODE_FETCH,
+                    .hosts = "api.weather.test.of.a.far.collector.test,b.test,c.test,last.test"});
+    g_autoptr(Screen) screen = screen_start_console(*state, NULL);
+    screen_wait_for_pattern(screen, "sky .*….*collector\\.test \\+3 ");
+    screen_type(screen, "/last.test network" PRESS_ENTER);
+    screen_wait_for(screen, "1 of 2 bundles");
+    screen_type(screen, "F");
+    screen_wait_for(screen, "nothing to pause");
+}
+
 static void the_capability_tree_goes_on_into_nested_bundles(void **state) {
     TestEngine *engine = *state;
     install_nested(engine);
@@ -145,7 +175,9 @@ static void groups_step_through_their_kinds_and_open_their_rows(void **state) {
 
 static void a_toggle_shows_as_staged_and_can_be_taken_back(void **state) {
     g_autoptr(Screen) screen = screen_start_console(*state, NULL);
-    screen_type(screen, "4/allowtimers" PRESS_ENTER);
+    screen_type(screen, "4/memory" PRESS_ENTER);
+    screen_wait_for_pattern(screen, "memoryBytes +128 MiB +- +- +128 MiB");
+    screen_type(screen, "/" PRESS_CTRL_U "allowtimers" PRESS_ENTER);
     screen_wait_for(screen, "> dangerZone.allowTimers");
     screen_type(screen, " ");
     screen_wait_for(screen, "Tab stages it for later");
@@ -167,7 +199,7 @@ static void probing_marks_each_boundary(void **state) {
     screen_type(screen, "3");
     screen_wait_for_pattern(screen, "closed +ceiling");
     screen_wait_for_pattern(screen, "inert +script-bridge.*\\n.*host-relay");
-    screen_wait_for(screen, "0 open, 10 closed");
+    screen_wait_for(screen, "0 open, 12 closed");
     screen_type(screen, "p");
     screen_wait_for_pattern(screen, "closed +ceiling .*held");
     screen_wait_for_pattern(screen, "\\d+ held, 0 breached");
@@ -250,6 +282,7 @@ static void a_dead_engine_leaves_the_others_in_the_overview_live(void **state) {
 
 static void a_pairing_is_approved_by_its_code_and_revoked(void **state) {
     const RemoteEngine *remote = *state;
+    scene_install(remote->engine, "crm"); // so that the project's revision is not the peers'
     g_autoptr(Screen) screen = screen_start_console(remote->engine, NULL);
     screen_command(screen, "view peers");
     screen_wait_for(screen, "Nobody is paired");
@@ -260,7 +293,10 @@ static void a_pairing_is_approved_by_its_code_and_revoked(void **state) {
 
     screen_type(screen, PRESS_ENTER "viewer" PRESS_ENTER);
     screen_wait_for(screen, "Approve this peer, for every project?");
+    screen_wait_for(screen, "Type viewer");
+    assert_false(screen_shows(screen, "has changed since"));
     screen_confirm(screen, "viewer");
+    screen_wait_for(screen, "Applied: approve the peer laptop");
     screen_wait_for_pattern(screen, "> laptop +approved +viewer");
     assert_exit(process_wait(pairing), 0);
     screen_type(screen, "d");
@@ -308,6 +344,8 @@ int main(void) {
         ENGINE_TEST(a_bundles_rows_deny_withhold_and_give_back),
         ENGINE_TEST(consent_to_any_host_is_spelled_out_and_can_be_revoked),
         ENGINE_TEST(one_key_stages_the_fix_for_every_layer_that_refused),
+        ENGINE_TEST(an_outer_bundle_answers_for_what_the_inner_one_tried),
+        ENGINE_TEST(a_clipped_host_keeps_its_owner_and_a_filter_sees_them_all),
         ENGINE_TEST(the_capability_tree_goes_on_into_nested_bundles),
         ENGINE_TEST(groups_step_through_their_kinds_and_open_their_rows),
         ENGINE_TEST(a_toggle_shows_as_staged_and_can_be_taken_back),

@@ -2,6 +2,7 @@
 #include "tui/actions/invocation_private.h"
 #include "tui/actions/output.h"
 #include "views/format.h"
+#include "views/render.h"
 
 static bool check_writable(const Invocation *invocation, Error **error) {
     bool read_only = invocation->frontend->read_only || invocation_has(invocation, "read-only");
@@ -145,7 +146,10 @@ static void report_applied(Invocation *invocation, int64_t revision) {
         add_deadline(line, preview->changes.items->until);
     add_more(line, 1, preview->changes.count);
     g_autofree char *what = line_text(line);
-    invocation_say(invocation, "Applied as revision %" G_GINT64_FORMAT ": %s", revision, what);
+    if (preview_is_of_peers(preview))
+        invocation_say(invocation, "Applied: %s", what);
+    else
+        invocation_say(invocation, "Applied as revision %" G_GINT64_FORMAT ": %s", revision, what);
 }
 
 static void on_applied(void *data, const void *reply, const Error *error) {
