@@ -52,6 +52,8 @@ typedef struct {
     int64_t pid, started;
     Role role;
     bool private_net;
+    Strings flags;      // for an operator only, like `listen`
+    const char *listen; // empty where it serves no other machine
     LIST_OF(Layer) layers;
 } Version;
 
@@ -61,6 +63,7 @@ typedef struct {
     bool read_only;
     int64_t revision, bundles, refusals, last_seq, gaps_open, inbox, running, unrecorded;
     Strings notices;
+    const char *listen; // as in Version
 } Summary;
 
 typedef struct {
@@ -195,6 +198,7 @@ typedef struct Review {
     Strings effects, not_reviewed, warnings, violations;
     const Program *program; // or NULL
     const Upgrade *upgrade; // or NULL
+    bool unchanged;         // the same bytes as the older version, so there is no `upgrade`
     bool needs_platform, installable;
 } Review;
 

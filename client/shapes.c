@@ -55,13 +55,14 @@ static const Shape layer_shape = SHAPE(Layer,
 const Shape version_shape = SHAPE(Version,
     PLAIN(Version, version), PLAIN(Version, pid), TIME(Version, started),
     ENUM(Version, role, role_names), PLAIN(Version, private_net),
-    LIST(Version, layers, layer_shape));
+    PLAIN(Version, flags), PLAIN(Version, listen), LIST(Version, layers, layer_shape));
 
 const Shape summary_shape = SHAPE(Summary,
     PLAIN(Summary, project), ENUM(Summary, engine, engine_kind_names), PLAIN(Summary, read_only),
     PLAIN(Summary, revision), PLAIN(Summary, bundles), PLAIN(Summary, refusals),
     PLAIN(Summary, last_seq), PLAIN(Summary, gaps_open), PLAIN(Summary, inbox),
-    PLAIN(Summary, running), PLAIN(Summary, unrecorded), PLAIN(Summary, notices));
+    PLAIN(Summary, running), PLAIN(Summary, unrecorded), PLAIN(Summary, notices),
+    PLAIN(Summary, listen));
 
 const Shape project_shape = SHAPE(Project,
     PLAIN(Project, name), ENUM(Project, engine, engine_kind_names), PLAIN(Project, read_only),
@@ -129,6 +130,7 @@ const Shape review_shape = SHAPE(Review,
     LIST(Review, scripts, script_shape), PLAIN(Review, unusual), PLAIN(Review, hosts),
     PLAIN(Review, undeclared_urls), PLAIN(Review, composes), PLAIN(Review, unknown_kinds),
     PLAIN(Review, unsupported_kinds), PLAIN(Review, effects), PLAIN(Review, not_reviewed),
+    PLAIN(Review, unchanged),
     PLAIN(Review, warnings), PLAIN(Review, violations), OBJECT(Review, program, program_shape),
     OBJECT(Review, upgrade, upgrade_shape), PLAIN(Review, needs_platform),
     PLAIN(Review, installable));

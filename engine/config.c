@@ -7,6 +7,7 @@
 
 #include "base/file.h"
 #include "base/paths.h"
+#include "base/settings.h"
 #include "base/text.h"
 
 #define CONFIG_FILE "cordond.conf"
@@ -28,22 +29,9 @@ typedef struct {
     const char *help;
 } Setting;
 
-static const Setting settings[] = {
-    {"allow-private-net", SETTING_SWITCH, offsetof(Config, allow_private_net), "",
-     "let rules of one address and port reach private networks"},
-    {"resolve", SETTING_LIST, offsetof(Config, resolve), "HOST=ADDR:PORT",
-     "connect to ADDR:PORT for HOST; may be repeated"},
-    {"ca-file", SETTING_PATH, offsetof(Config, ca_file), "FILE",
-     "trust these certificates for outbound TLS"},
-    {"platform-patch", SETTING_PATH, offsetof(Config, platform_patch), "FILE",
-     "a sandbox patch beneath every project's own"},
-    {"zebflow", SETTING_PATH, offsetof(Config, zebflow), "DATA_DIR",
-     "also show a Zebflow instance, read-only"},
-    {"listen", SETTING_TEXT, offsetof(Config, listen), "HOST:PORT",
-     "also serve paired consoles, over TLS 1.3"},
-    {"keep-refusals", SETTING_COUNT, offsetof(Config, keep_refusals), "COUNT",
-     "prune the oldest refusals beyond this many"},
-};
+#define SETTING(name, type, member, argument, help) \
+    {name, SETTING_##type, offsetof(Config, member), argument, help},
+static const Setting settings[] = {ENGINE_SETTINGS(SETTING)};
 
 void config_init(Config *config) {
     *config = (Config){.resolve = g_ptr_array_new_with_free_func(g_free)};
@@ -68,6 +56,14 @@ static const Setting *setting_named(const char *name, Error **error) {
     return NULL;
 }
 
+// Later entries win, so one that is given again moves to the end.
+static void put_last(GPtrArray *list, const char *value) {
+    guint index;
+    if (g_ptr_array_find_with_equal_func(list, value, g_str_equal, &index))
+        g_ptr_array_remove_index(list, index);
+    g_ptr_array_add(list, g_strdup(value));
+}
+
 // Relative paths start from `folder`, or from the working directory where that is NULL.
 static bool assign(Config *config, const Setting *setting, const char *value, const char *folder,
                    Error **error) {
@@ -87,7 +83,7 @@ static bool assign(Config *config, const Setting *setting, const char *value, co
                error_set(error, ERROR_INPUT, "%s: '%s' is not a whole number of 1000 or more",
                          setting->name, value);
     case SETTING_LIST:
-        g_ptr_array_add(*(GPtrArray **)field, g_strdup(value));
+        put_last(*(GPtrArray **)field, value);
         return true;
     case SETTING_TEXT:
     case SETTING_PATH:
@@ -146,69 +142,88 @@ bool config_take_flag(Config *config, char *const *argv, int *index, Error **err
     return assign(config, setting, value, NULL, error);
 }
 
-static void append_setting(GString *out, const Config *config, const Setting *setting) {
+// Empty where the setting is at its default.
+static GStrv values_of(const Config *config, const Setting *setting) {
     const void *field = (const char *)config + setting->offset;
+    GPtrArray *values = g_ptr_array_new();
     switch (setting->type) {
     case SETTING_SWITCH:
         if (*(const bool *)field)
-            g_string_append_printf(out, "%s = on\n", setting->name);
+            g_ptr_array_add(values, g_strdup("on"));
         break;
     case SETTING_COUNT:
         if (*(const int64_t *)field)
-            g_string_append_printf(out, "%s = %" PRId64 "\n", setting->name,
-                                   *(const int64_t *)field);
+            g_ptr_array_add(values, g_strdup_printf("%" PRId64, *(const int64_t *)field));
         break;
     case SETTING_LIST:
         for (guint i = 0; i < (*(GPtrArray *const *)field)->len; i++)
-            g_string_append_printf(out, "%s = %s\n", setting->name,
-                                   (char *)(*(GPtrArray *const *)field)->pdata[i]);
+            g_ptr_array_add(values, g_strdup((*(GPtrArray *const *)field)->pdata[i]));
         break;
     case SETTING_TEXT:
     case SETTING_PATH:
         if (*(char *const *)field)
-            g_string_append_printf(out, "%s = %s\n", setting->name, *(char *const *)field);
+            g_ptr_array_add(values, g_strdup(*(char *const *)field));
         break;
     }
+    g_ptr_array_add(values, NULL);
+    return (GStrv)g_ptr_array_free(values, FALSE);
 }
 
-static char *format_settings(const Config *config) {
-    GString *text = g_string_new(NULL);
-    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        append_setting(text, config, &settings[i]);
-    return g_string_free(text, FALSE);
+static char *as_line(const Setting *setting, const char *value) {
+    return g_strdup_printf("%s = %s\n", setting->name, value);
 }
 
-// Whether a line of the file, however it is spelled, says what one of `lines` does.
-static bool still_holds(const char *line, GStrv lines) {
+static char *as_flag(const Setting *setting, const char *value) {
+    g_autofree char *word = setting->type == SETTING_SWITCH ? NULL : text_shell_word(value);
+    return g_strconcat("--", setting->name, word ? " " : NULL, word, NULL);
+}
+
+static GStrv spell_settings(const Config *config, char *(*spell)(const Setting *, const char *)) {
+    GPtrArray *spelled = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++) {
+        g_auto(GStrv) values = values_of(config, &settings[i]);
+        for (GStrv value = values; *value; value++)
+            g_ptr_array_add(spelled, spell(&settings[i], *value));
+    }
+    g_ptr_array_add(spelled, NULL);
+    return (GStrv)g_ptr_array_free(spelled, FALSE);
+}
+
+GStrv config_flags(const Config *config) {
+    return spell_settings(config, as_flag);
+}
+
+// The flag that says what a line of the file does, or NULL for a default. A bad line stays itself.
+static char *flag_for_line(const char *line) {
     g_autofree char *folder = paths_config(NULL);
     g_auto(Config) alone;
     config_init(&alone);
     if (!load_line(&alone, line, folder, NULL))
-        return false;
-    g_autofree char *plain = g_strchomp(format_settings(&alone));
-    return *plain && g_strv_contains((const char *const *)lines, plain);
+        return g_strdup(line);
+    g_auto(GStrv) flags = config_flags(&alone);
+    return g_strdup(flags[0]);
 }
 
-bool config_save(const Config *config, Error **error) {
+GStrv config_save(const Config *config, Error **error) {
     g_autofree char *path = paths_config(CONFIG_FILE);
     g_auto(GStrv) old_lines = read_lines(path, error);
     if (!old_lines)
-        return false;
-    g_autofree char *wanted = format_settings(config);
-    g_auto(GStrv) new_lines = g_strsplit(wanted, "\n", -1);
-
+        return NULL;
+    g_auto(GStrv) flags = config_flags(config);
+    g_autoptr(GStrvBuilder) dropped = g_strv_builder_new();
     g_autoptr(GString) out = g_string_new(NULL);
     for (GStrv line = old_lines; *line; line++) {
-        if (is_comment(*line)) {
-            g_string_append_printf(out, "%s\n", *line);
-        } else if (!still_holds(*line, new_lines)) {
-            g_string_append_printf(out, "# %s\n", *line);
-            g_autofree char *shown = text_safe(*line);
-            fprintf(stderr, "cordond: no longer set: %s\n", shown);
-        }
+        g_autofree char *flag = is_comment(*line) ? NULL : flag_for_line(*line);
+        if (flag && g_strv_contains((const char *const *)flags, flag))
+            continue;
+        g_string_append_printf(out, "%s%s\n", is_comment(*line) ? "" : "# ", *line);
+        if (flag)
+            g_strv_builder_add(dropped, flag);
     }
-    g_string_append(out, wanted);
-    return file_write_private(path, out->str, out->len, error);
+    g_auto(GStrv) new_lines = spell_settings(config, as_line);
+    for (GStrv line = new_lines; *line; line++)
+        g_string_append(out, *line);
+    return file_write_private(path, out->str, out->len, error) ? g_strv_builder_end(dropped) : NULL;
 }
 
 void config_print_flags(void) {

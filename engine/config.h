@@ -24,7 +24,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Config, config_clear)
 bool config_load(Config *config, Error **error);
 // Applies the flag at argv[*index], and moves the index past it and its value.
 bool config_take_flag(Config *config, char *const *argv, int *index, Error **error);
-// Makes the file say what `config` says. Lines that no longer hold stay, as comments.
-bool config_save(const Config *config, Error **error);
+// Each setting that is not at its default, as it is typed in a shell: "--listen 0.0.0.0:7443".
+GStrv config_flags(const Config *config);
+// Makes the file say what `config` says. Lines that no longer hold stay, as comments, and are
+// returned as flags. NULL on failure.
+GStrv config_save(const Config *config, Error **error);
 
 void config_print_flags(void);

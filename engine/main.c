@@ -24,25 +24,27 @@ typedef struct {
 } Launch;
 
 static void print_help(void) {
-    puts("usage: cordond [--daemon] [--save] [FLAG...]\n"
+    puts("usage: cordond [--daemon] [--save | --add] [FLAG...]\n"
          "       cordond --restore BACKUP\n"
          "       cordond --verify-export FILE [--head FILE]\n\n"
          "cordon's engine. Flags add to the settings in cordond.conf.\n");
     config_print_flags();
     puts("  --daemon                  detach once the engine answers\n"
          "  --save                    use these flags alone, and write them to cordond.conf\n"
+         "  --add                     write these flags to cordond.conf, and keep its others\n"
          "  --version, --help");
 }
 
 static bool read_settings(char **argv, Config *config, Launch *launch, Error **error) {
-    launch->save = g_strv_contains((const char *const *)argv, "--save");
-    if (!launch->save && !config_load(config, error))
+    bool add = g_strv_contains((const char *const *)argv, "--add");
+    launch->save = add || g_strv_contains((const char *const *)argv, "--save");
+    if ((add || !launch->save) && !config_load(config, error))
         return false;
     for (int i = 1; argv[i];) {
         if (strcmp(argv[i], "--daemon") == 0) {
             launch->daemon = true;
             i++;
-        } else if (strcmp(argv[i], "--save") == 0) {
+        } else if (strcmp(argv[i], "--save") == 0 || strcmp(argv[i], "--add") == 0) {
             i++;
         } else if (config_take_flag(config, argv, &i, error)) {
             launch->has_flags = true;
@@ -51,6 +53,17 @@ static bool read_settings(char **argv, Config *config, Launch *launch, Error **e
         }
     }
     return true;
+}
+
+// What was dropped goes to standard output, which `cordon engine restart` passes on.
+static bool save_settings(const Config *config, Error **error) {
+    g_auto(GStrv) dropped = config_save(config, error);
+    for (GStrv flag = dropped; flag && *flag; flag++) {
+        g_autofree char *shown = text_safe(*flag);
+        printf("No longer set: %s\n", shown);
+    }
+    fflush(stdout);
+    return dropped != NULL;
 }
 
 static void on_stop_signal(G_GNUC_UNUSED evutil_socket_t number, G_GNUC_UNUSED short what,
@@ -67,7 +80,7 @@ static bool listen_until_stopped(Engine *engine, const Launch *launch, Error **e
         event_add(stops[i], NULL);
     engine->server = server_open(engine, error);
     // Flags are saved only once they are known to work.
-    bool ready = engine->server && (!launch->save || config_save(engine->config, error));
+    bool ready = engine->server && (!launch->save || save_settings(engine->config, error));
     if (ready) {
         instance_announce();
         event_base_dispatch(base);

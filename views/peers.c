@@ -46,10 +46,22 @@ static void detail(G_GNUC_UNUSED View *view, const void *item, Page *page) {
     page_field_text(page, "Key", STYLE_DIM, peer->id);
 }
 
-static void empty(G_GNUC_UNUSED View *view, Page *page) {
+static void empty(View *view, Page *page) {
+    const Summary *summary = view_summary(view);
+    const char *address = summary ? summary->listen : "";
     page_addf(page, STYLE_STRONG, "Nobody is paired with this engine.");
-    page_suggest(page, "Let it listen", "cordon engine start --listen HOST:PORT");
-    page_suggest(page, "Then, on the other machine", "cordon pair https://HOST:PORT");
+    if (!*address) {
+        page_suggest(page, "Let it listen", "cordon engine restart --add --listen HOST:PORT");
+        page_suggest(page, "Then, on the other machine", "cordon pair https://HOST:PORT");
+        return;
+    }
+    // An address that stands for every interface is not one to connect to.
+    bool everywhere = g_str_has_prefix(address, "0.0.0.0:") || g_str_has_prefix(address, "[::]:");
+    g_autofree char *url = everywhere ? g_strconcat("https://HOST", strrchr(address, ':'), NULL)
+                                      : g_strconcat("https://", address, NULL);
+    g_autofree char *command = command_text((const char *const[]){"cordon", "pair", url, NULL});
+    page_addf(page, STYLE_PLAIN, "It listens on %s.", address);
+    page_suggest(page, "To pair a console with it", command);
 }
 
 static Outcome approve(G_GNUC_UNUSED View *view, const void *item) {
@@ -81,5 +93,6 @@ static const ViewOps ops = {
     .noun = "peer",
 };
 
-const ViewClass peers_view = {"peers",   "Peers",        "Who may reach this engine?",
-                              VIEW_LIST, .verbs = verbs, .ops = &ops};
+const ViewClass peers_view = {
+    "peers",        "Peers",    "Who may reach this engine?", VIEW_LIST, .needs_summary = true,
+    .verbs = verbs, .ops = &ops};

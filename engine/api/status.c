@@ -6,6 +6,22 @@
 
 enum { API_VERSION = 1 };
 
+static void add_listen_address(const Request *request, json_t *reply) {
+    if (request_role(request) == ROLE_OPERATOR)
+        json_object_set_new(reply, "listen", json_of_text(request_engine(request)->config->listen));
+}
+
+// They name this machine's paths and private addresses, so only an operator sees them.
+static void add_flags(const Request *request, json_t *version) {
+    if (request_role(request) != ROLE_OPERATOR)
+        return;
+    g_auto(GStrv) flags = config_flags(request_engine(request)->config);
+    json_t *list = json_array();
+    for (GStrv flag = flags; *flag; flag++)
+        json_array_append_new(list, json_of_text(*flag));
+    json_object_set_new(version, "flags", list);
+}
+
 static void get_version(Request *request) {
     Engine *engine = request_engine(request);
     json_t *version = json_pack(
@@ -15,12 +31,17 @@ static void get_version(Request *request) {
     for (const Area *const *area = areas; *area; area++)
         if ((*area)->describe)
             (*area)->describe(engine, version);
+    add_flags(request, version);
+    add_listen_address(request, version);
     reply_json(request, version);
 }
 
 static void get_summary(Request *request) {
-    if (request_policy(request))
-        reply_json(request, areas_summarize(request_engine(request), request_project(request)));
+    if (!request_policy(request))
+        return;
+    json_t *summary = areas_summarize(request_engine(request), request_project(request));
+    add_listen_address(request, summary);
+    reply_json(request, summary);
 }
 
 static void post_shutdown(Request *request) {

@@ -233,6 +233,8 @@ json_t *review_package(const Package *package, const ReviewContext *context) {
         {"not_reviewed", json_of_strings(survey->not_reviewed)},
         {"program", program_json(package->program)},
         {"upgrade", survey_upgrade(survey)},
+        {"unchanged", json_boolean(context->previous &&
+                                   g_str_equal(context->previous->digest, package->digest))},
         {"needs_platform", json_boolean(package->needs_platform)},
         {"warnings", json_of_strings(survey->warnings)},
         {"violations", json_of_strings(survey->violations)},

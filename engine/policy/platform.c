@@ -42,10 +42,10 @@ bool platform_set_patch(Platform *platform, const json_t *document, Error **erro
 
 bool platform_check_private_net(const Platform *platform, Error **error) {
     return platform->allow_private_net ||
-           error_set(
-               error, ERROR_REFUSED,
-               "a private rule cannot work, because the engine was started without "
-               "--allow-private-net; on its machine, add that to its flags with 'cordon engine restart'");
+           error_set(error, ERROR_REFUSED,
+                     "a private rule cannot work, because the engine was started without "
+                     "--allow-private-net; on its machine, run "
+                     "'cordon engine restart --add --allow-private-net'");
 }
 
 bool platform_check_value(const Platform *platform, SandboxKey key, const json_t *value,

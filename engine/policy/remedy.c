@@ -67,7 +67,7 @@ static void open_address(Case *it, const Address *address) {
         return;
     if (!it->policy->platform->allow_private_net)
         add_step(it, NULL,
-                 "add --allow-private-net to the engine's flags, with 'cordon engine restart'");
+                 "open the engine's side with 'cordon engine restart --add --allow-private-net'");
 
     guint stageable = it->remedy->changes->len;
     g_autofree char *rule = address_format(address);

@@ -39,6 +39,10 @@ static void a_review_fails_on_widening_only_when_asked(void **state) {
     assert_exit(cordon(engine, "review %s --against %s", new, old), 0);
     assert_exit(cordon(engine, "review %s --against %s --fail-on-widen", new, old), 3);
     assert_exit(cordon(engine, "review %s --against %s --fail-on-widen", old, new), 0);
+    assert_exit(cordon(engine, "review %s --against %s --fail-on-widen", old, old), 0);
+    assert_exit(cordon(engine, "review %s --fail-on-widen", old), 3);
+    assert_exit(cordon(engine, "install %s --yes", old), 0);
+    assert_exit(cordon(engine, "review %s --fail-on-widen", old), 0);
 }
 
 static void check_follows_grants_and_denials(void **state) {
@@ -52,7 +56,11 @@ static void check_follows_grants_and_denials(void **state) {
     assert_exit(cordon(engine, "revoke crm host c.test --yes"), 0);
     assert_exit(cordon(engine, "check --bundle crm https://c.test/"), 3);
     assert_exit(cordon(engine, "deny crm host a.test --yes"), 0);
-    assert_exit(cordon(engine, "check --bundle crm https://a.test/"), 3);
+    const Process *denied = cordon(engine, "check --bundle crm https://a.test/");
+    assert_exit(denied, 3);
+    assert_contains(denied->out, "refused  a.test\n");
+    assert_contains(denied->out, "is denied to");
+    assert_lacks(denied->out, "undeclared");
     assert_exit(cordon(engine, "check --hosts '*.a.test' https://x.a.test/"), 0);
 
     const Process *history = cordon(engine, "history --json");

@@ -152,6 +152,22 @@ static void revoking_ends_open_streams_and_outlives_a_restart(void **state) {
     assert_int_equal(status_as(remote, runner, "GET", "/v1/version"), 200);
 }
 
+static void only_an_operator_sees_the_flags_and_the_address(void **state) {
+    const RemoteEngine *remote = *state;
+    g_autofree char *address = g_strdup_printf("Listens on   127.0.0.1:%d\n", remote->port);
+    assert_contains(cordon(remote->engine, "engine status")->out, address);
+    g_autoptr(TestEngine) viewer = paired_console(remote, "viewer");
+    const Process *status = cordon(viewer, "--engine %s engine status", remote->url);
+    assert_contains(status->out, "viewer");
+    assert_lacks(status->out, "Flags");
+    static const char *const paths[] = {"/v1/version", "/v1/summary"};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        g_autoptr(Process) reply = process_wait(curl_as(remote, viewer, "GET", paths[i]));
+        assert_true(g_str_has_suffix(reply->out, "200"));
+        assert_lacks(reply->out, "listen");
+    }
+}
+
 static void a_peer_token_goes_stale_when_the_peers_change(void **state) {
     const RemoteEngine *remote = *state;
     g_autoptr(TestEngine) viewer = paired_console(remote, "viewer");
@@ -197,6 +213,7 @@ int main(void) {
         REMOTE_TEST(every_route_enforces_its_roles),
         REMOTE_TEST(a_viewer_reads_a_runner_runs_and_an_operator_changes),
         REMOTE_TEST(revoking_ends_open_streams_and_outlives_a_restart),
+        REMOTE_TEST(only_an_operator_sees_the_flags_and_the_address),
         REMOTE_TEST(a_peer_token_goes_stale_when_the_peers_change),
         REMOTE_TEST(a_changed_engine_key_is_a_hard_error_that_shows_both_keys),
     };

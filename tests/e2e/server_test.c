@@ -136,7 +136,7 @@ static void a_setting_that_is_saved_again_is_not_called_unset(G_GNUC_UNUSED void
     g_autofree char *path =
         write_file(engine->home, "cordond.conf", "Allow-Private-Net=yes\nkeep-refusals 5000\n");
     g_autoptr(Process) start = cordond(engine, "--save", "--allow-private-net");
-    assert_string_equal(start->err, "cordond: no longer set: keep-refusals 5000\n");
+    assert_string_equal(start->out, "No longer set: --keep-refusals 5000\n");
     g_autofree char *saved = file_read_text(path, 1000, NULL);
     assert_string_equal(saved, "# keep-refusals 5000\nallow-private-net = on\n");
 }

@@ -2,6 +2,7 @@
 #include "base/file.h"
 #include "tests/support/bundle.h"
 #include "tests/support/program.h"
+#include "tests/support/remote.h"
 
 static void mistakes_are_named_before_any_engine_starts(void **state G_GNUC_UNUSED) {
     static const char *const cases[][2] = {
@@ -61,6 +62,43 @@ static void flags_outlive_a_restart_and_a_bad_one_changes_nothing(void **state G
     assert_exit(mistyped, 2);
     assert_contains(mistyped->err, "runs with its earlier flags");
     assert_json(cordon(engine, "engine restart --json")->json, "{`private_net`:true}");
+}
+
+static void a_restart_names_each_setting_that_it_drops(void **state G_GNUC_UNUSED) {
+    g_autoptr(TestEngine) engine = test_engine_new();
+    assert_lacks(cordon(engine, "engine start --allow-private-net --keep-refusals 5000")->out,
+                 "No longer");
+    assert_contains(cordon(engine, "engine restart --resolve a.test=127.0.0.1:1")->out,
+                    "No longer set: --allow-private-net\nNo longer set: --keep-refusals 5000\n");
+    const Process *scripted = cordon(engine, "engine restart --allow-private-net --json");
+    assert_json(scripted->json, "{`flags`:[`--allow-private-net`]}");
+    assert_contains(scripted->err, "No longer set: --resolve a.test=127.0.0.1:1\n");
+}
+
+static void add_keeps_the_saved_flags_and_status_shows_them(void **state G_GNUC_UNUSED) {
+    g_autoptr(TestEngine) engine = test_engine_new();
+    assert_exit(cordon(engine, "engine start --allow-private-net"), 0);
+    for (int i = 0; i < 2; i++)
+        assert_lacks(cordon(engine, "engine restart --add --resolve a.test=127.0.0.1:1")->out,
+                     "No longer");
+    assert_json(cordon(engine, "engine restart --json")->json,
+                "{`listen`:null,`flags`:[`--allow-private-net`,`--resolve a.test=127.0.0.1:1`]}");
+    assert_contains(cordon(engine, "engine status")->out, "Flags        --allow-private-net\n");
+    assert_contains(cordon(engine, "engine restart --add --allow-private-net=off")->out,
+                    "No longer set: --allow-private-net\n");
+}
+
+static void
+with_no_peers_the_advice_is_to_listen_and_then_where_to_pair(void **state G_GNUC_UNUSED) {
+    g_autoptr(TestEngine) engine = test_engine_new();
+    assert_contains(cordon(engine, "peer list")->out,
+                    "cordon engine restart --add --listen HOST:PORT");
+    g_autofree char *address = g_strdup_printf("127.0.0.1:%d", free_port());
+    g_autofree char *pairing = g_strconcat("cordon pair https://", address, NULL);
+    assert_exit(cordon(engine, "engine restart --add --listen %s", address), 0);
+    const Process *listening = cordon(engine, "peer list");
+    assert_contains(listening->out, pairing);
+    assert_lacks(listening->out, "--listen");
 }
 
 static void a_named_socket_is_never_started(void **state G_GNUC_UNUSED) {
@@ -148,22 +186,38 @@ static void completion_knows_commands_options_and_the_engines_names(void **state
         {"patch set allowN", "allowNet\nallowNetHosts\n"},
         {"patch set allowNet ''", "off\non\n"},
         {"bundles --project d", "default\n"},
+        {"bundles --project=d", "--project=default\n"},
+        {"engine restart --a", "--add\n--allow-private-net\n"},
+        {"engine restart --listen ''", ""},
+        {"engine start --listen a:1 --z", "--zebflow\n"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++)
         assert_string_equal(cordon(engine, "complete -- %s", cases[i][0])->out, cases[i][1]);
 }
 
 static void bash_completes_through_the_shipped_script(void **state) {
+    static const char *const cases[][2] = {
+        {"patch ex", "export\n"},
+        {"bundles --project=d", "default\n"},
+        {"run job --input @con", "@contact.json\n"},
+        {"run job --input=@con", "@contact.json\n"},
+        {"engine restart --ca-file con", "contact.json\n"},
+    };
     TestEngine *engine = *state;
     g_autofree char *script = source_file("share/completions/cordon.bash");
     g_autofree char *program = built_program("cordon");
     g_autofree char *home = g_strconcat("CORDON_HOME=", engine->home, NULL);
-    const char *press_tab = "source \"$0\"; COMP_LINE=\"$1 patch ex\"; COMP_POINT=${#COMP_LINE}; "
-                            "_cordon; echo \"${COMPREPLY[@]}\"";
-    g_autoptr(Process) bash =
-        process_start((const char *[]){"/bin/bash", "-c", press_tab, script, program, NULL},
-                      (const char *[]){home, NULL});
-    assert_string_equal(process_wait(bash)->out, "export\n");
+    const char *folder = scratch_folder();
+    g_free(write_file(folder, "contact.json", "{}"));
+    const char *press_tab = "source \"$0\"; cd \"$3\"; COMP_LINE=\"$1 $2\"; "
+                            "COMP_POINT=${#COMP_LINE}; _cordon; echo \"${COMPREPLY[@]}\"";
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Process) bash =
+            process_start((const char *[]){"/bin/bash", "-c", press_tab, script, program,
+                                           cases[i][0], folder, NULL},
+                          (const char *[]){home, NULL});
+        assert_string_equal(process_wait(bash)->out, cases[i][1]);
+    }
 }
 
 static void the_manual_page_is_the_one_that_the_table_gives(void **state) {
@@ -179,6 +233,9 @@ int main(void) {
         cmocka_unit_test(help_needs_no_engine_and_no_operands),
         cmocka_unit_test(a_command_starts_the_engine_and_stop_waits_for_its_end),
         cmocka_unit_test(flags_outlive_a_restart_and_a_bad_one_changes_nothing),
+        cmocka_unit_test(a_restart_names_each_setting_that_it_drops),
+        cmocka_unit_test(add_keeps_the_saved_flags_and_status_shows_them),
+        cmocka_unit_test(with_no_peers_the_advice_is_to_listen_and_then_where_to_pair),
         cmocka_unit_test(a_named_socket_is_never_started),
         cmocka_unit_test(without_a_terminal_only_yes_changes_anything),
         cmocka_unit_test(read_only_mode_previews_but_neither_changes_nor_runs),

@@ -115,6 +115,7 @@ static void the_help_leads_from_a_commands_name_to_its_usage(void **state) {
     screen_wait_for(screen, "Common jobs");
     screen_type(screen, PRESS_END);
     screen_wait_for_pattern(screen, "Sandbox +patch ");
+    screen_wait_for_pattern(screen, "Getting started  +help version");
     screen_command(screen, "help patch");
     screen_wait_for(screen, "patch set KEY VALUE");
     screen_command(screen, "uninstall crm");

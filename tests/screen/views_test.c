@@ -286,6 +286,7 @@ static void a_pairing_is_approved_by_its_code_and_revoked(void **state) {
     g_autoptr(Screen) screen = screen_start_console(remote->engine, NULL);
     screen_command(screen, "view peers");
     screen_wait_for(screen, "Nobody is paired");
+    screen_wait_for(screen, remote->url);
     g_autoptr(TestEngine) laptop = test_engine_new();
     g_autofree char *code = NULL;
     g_autoptr(Process) pairing = pairing_start(remote, laptop, "laptop", &code);

@@ -30,9 +30,10 @@ typedef struct {
     const char *name;     // one or two words: "patch set"
     const char *operands; // "BUNDLE [KIND] [ARG...]": it decides their count and their completion
     const char *summary;
-    const char *details;   // a paragraph for --help, or NULL
-    const char *examples;  // one to a line, without "cordon"
-    const Option *options; // ends with a NULL name; may be NULL
+    const char *details;     // a paragraph for --help, or NULL
+    const char *examples;    // one to a line, without "cordon"
+    const Option *options;   // ends with a NULL name; may be NULL
+    const Option *handed_on; // the same, of another program: for help and completion, never parsed
     ActionTraits traits;
 
     // One of these three says what it does.

@@ -5,6 +5,8 @@
 
 // A first version widens whatever it reaches.
 static bool review_widens(const Review *review) {
+    if (review->unchanged)
+        return false;
     if (review->upgrade)
         return review->upgrade->widens;
     for (Capability capability = 0; capability < CAPABILITY_COUNT; capability++)
@@ -106,7 +108,7 @@ const Action bundle_actions[] = {
         .details =
             "Consent covers exactly the bytes that were reviewed, and their capabilities are "
             "a ceiling. A violation cannot be overridden.",
-        .examples = "install ./crm-sync\ninstall ./feed --any-host --withhold filesystem",
+        .examples = "install ./crm-sync\ninstall ./legacy-feed --any-host --withhold filesystem",
         .options = OPTIONS(
             PLATFORM_OPTION, {"any-host", NULL, "let an empty host list mean any public host"},
             {"withhold", "CAP", "consent without this capability", .repeats = true},

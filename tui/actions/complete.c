@@ -36,6 +36,7 @@ struct Completer {
 typedef struct {
     const Completer *completer;
     const Arguments *arguments;
+    const char *lead; // what stands before `prefix` in the word, such as "--input=@"
     const char *prefix;
     GPtrArray *found;
 } Search;
@@ -115,7 +116,7 @@ static void offer(Search *search, const char *candidate) {
         return;
     g_autofree char *safe = text_safe(candidate);
     if (g_str_equal(safe, candidate))
-        g_ptr_array_add(search->found, g_steal_pointer(&safe));
+        g_ptr_array_add(search->found, g_strconcat(search->lead, candidate, NULL));
 }
 
 static void offer_all(Search *search, const char *const *candidates) {
@@ -174,6 +175,14 @@ static void offer_files(Search *search) {
         if (hidden_too || *name != '.')
             offer(search, candidate);
     }
+}
+
+// Searches on in the rest of the word, past `length` more bytes.
+static void offer_past(const Search *search, size_t length, const char *placeholder);
+
+static void offer_json_files(Search *search) {
+    if (*search->prefix == '@')
+        offer_past(search, 1, "FILE");
 }
 
 static void offer_kinds(Search *search) {
@@ -281,6 +290,8 @@ static const struct {
     {"DURATION", offer_durations},
     {"PATH", offer_files},
     {"FILE", offer_files},
+    {"DATA_DIR", offer_files},
+    {"JSON", offer_json_files},
     {"KIND|PIPELINE_FILE", offer_runnables},
     {"KIND", offer_kinds, "schedule add"},
     {"KEY", offer_keys},
@@ -304,6 +315,38 @@ static void offer_for(Search *search, const char *placeholder) {
             sources[i].offer(search);
 }
 
+static void offer_past(const Search *search, size_t length, const char *placeholder) {
+    g_autofree char *lead = g_strdup_printf("%s%.*s", search->lead, (int)length, search->prefix);
+    Search rest = *search;
+    rest.lead = lead;
+    rest.prefix += length;
+    offer_for(&rest, placeholder);
+}
+
+// The placeholder of the option that `word` names, up to any "=". NULL for a switch or none.
+static const char *placeholder_of(const Action *action, const char *word) {
+    if (!g_str_has_prefix(word, "--"))
+        return NULL;
+    g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
+    const Option *lists[] = {action ? action->options : NULL, action ? action->handed_on : NULL,
+                             global_options};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        for (const Option *option = lists[i]; option && option->name; option++)
+            if (g_str_equal(option->name, name))
+                return option->value;
+    return NULL;
+}
+
+// The placeholder of the value that the last word needs, or NULL.
+static const char *awaited_value(const Search *search) {
+    const Arguments *arguments = search->arguments;
+    if (arguments->awaiting)
+        return arguments->awaiting->value;
+    const char *last = operand(search, arguments->operands->len - 1);
+    bool hands_on = arguments->action && arguments->action->handed_on;
+    return hands_on && !strchr(last, '=') ? placeholder_of(arguments->action, last) : NULL;
+}
+
 static void offer_options(Search *search, const Option *options) {
     for (const Option *option = options; option && option->name; option++) {
         g_autofree char *name = g_strconcat("--", option->name, NULL);
@@ -315,13 +358,20 @@ static void offer_options(Search *search, const Option *options) {
 static void offer_next(Search *search) {
     const Arguments *arguments = search->arguments;
     const Action *action = arguments->action;
-    if (arguments->awaiting) {
-        offer_for(search, arguments->awaiting->value);
+    const char *awaited = awaited_value(search), *equals = strchr(search->prefix, '=');
+    const char *joined = equals ? placeholder_of(action, search->prefix) : NULL;
+    if (awaited) {
+        offer_for(search, awaited);
+    } else if (joined) {
+        offer_past(search, equals + 1 - search->prefix, joined);
     } else if (*search->prefix == '-') {
         offer_options(search, action ? action->options : NULL);
+        offer_options(search, action ? action->handed_on : NULL);
         offer_options(search, global_options);
     } else if (!action) {
         offer_command_words(search, arguments->unplaced);
+    } else if (action->handed_on) {
+        offer_options(search, action->handed_on);
     } else {
         g_autofree char *placeholder = action_placeholder(action, arguments->operands->len);
         if (placeholder)
@@ -334,7 +384,7 @@ static void offer_next(Search *search) {
 GStrv completer_match(const Completer *completer, const char *const *words, const char *prefix) {
     g_autoptr(Arguments) arguments = arguments_parse_partial(words);
     g_autoptr(GPtrArray) found = g_ptr_array_new_with_free_func(g_free);
-    offer_next(&(Search){completer, arguments, prefix, found});
+    offer_next(&(Search){completer, arguments, "", prefix, found});
     g_ptr_array_sort(found, text_compare_elements);
     g_autoptr(GStrvBuilder) unique = g_strv_builder_new();
     for (guint i = 0; i < found->len; i++)

@@ -135,7 +135,7 @@ const Action credential_actions[] = {
             "A new credential needs --kind and --host; an existing one keeps what is left out. "
             "Each secret is asked for without echo. From a pipe, one secret is the whole "
             "input and several are a line each; space around a value is dropped.",
-        .examples = "credential set crm --kind api --host api.crm.test --secret token\n"
+        .examples = "credential set crm --kind crm_api --host api.crm.test --secret token\n"
                     "credential set crm --secret token\n"
                     "credential set ai --kind openai --host api.openai.com --field model=small "
                     "--secret api_key",

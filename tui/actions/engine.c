@@ -1,10 +1,21 @@
 // Starting and stopping the engine, and the consoles that are paired with it.
 #include "base/clock.h"
+#include "base/settings.h"
 #include "base/version.h"
 #include "client/local.h"
 #include "tui/actions/groups.h"
+#include "tui/actions/output.h"
 #include "tui/actions/pair.h"
 #include "tui/actions/values.h"
+
+static void add_settings(Page *page, const Version *version) {
+    page_field_text(page, "Listens on", STYLE_PLAIN,
+                    *version->listen ? version->listen : "its local socket only");
+    if (version->flags.count == 0)
+        page_field_text(page, "Flags", STYLE_DIM, "none");
+    for (size_t i = 0; i < version->flags.count; i++)
+        page_field_text(page, i == 0 ? "Flags" : NULL, STYLE_PLAIN, version->flags.items[i]);
+}
 
 static void show_status(Invocation *invocation, const Version *version) {
     g_autoptr(Page) page = page_new(invocation_frontend(invocation)->width);
@@ -20,6 +31,8 @@ static void show_status(Invocation *invocation, const Version *version) {
     page_field_text(page, "Your role", STYLE_PLAIN, role_names[version->role]);
     page_field_text(page, "Private net", version->private_net ? STYLE_WARNING : STYLE_PLAIN,
                     version->private_net ? "open to rules of one address and port" : "closed");
+    if (version->role == ROLE_OPERATOR)
+        add_settings(page, version);
     for (size_t i = 0; i < version->layers.count; i++) {
         const Layer *layer = &version->layers.items[i];
         Line *prefix = line_of(STYLE_DIM, i == 0 ? "Layers" : NULL);
@@ -52,9 +65,28 @@ static void on_answering(void *data, const void *reply, const Error *error) {
     invocation_print_reply(data, reply, error);
 }
 
-static void on_started(void *data, const char *output G_GNUC_UNUSED, const Error *error) {
-    if (!invocation_failed(data, error))
-        client_version(invocation_client(data), on_answering, data);
+// `report` is cordond's, with a line for each saved setting that the new flags dropped.
+static void show_dropped(Invocation *invocation, const char *report) {
+    g_auto(GStrv) lines = g_strsplit(report, "\n", -1);
+    if (invocation_has(invocation, "json")) {
+        for (GStrv line = lines; *line; line++)
+            print_note(*line);
+        return;
+    }
+    g_autoptr(Page) page = page_new(invocation_frontend(invocation)->width);
+    for (GStrv line = lines; *line; line++)
+        page_addf(page, STYLE_WARNING, "%s", *line);
+    page_addf(page, STYLE_PLAIN,
+              "To set a flag again and keep the others: cordon engine restart --add FLAG");
+    invocation_show_page(invocation, page);
+}
+
+static void on_started(void *data, const char *output, const Error *error) {
+    if (invocation_failed(data, error))
+        return;
+    if (*output)
+        show_dropped(data, output);
+    client_version(invocation_client(data), on_answering, data);
 }
 
 static void start_with(Invocation *invocation, const char *const *flags, OnExit done) {
@@ -76,7 +108,7 @@ static void engine_start(Invocation *invocation) {
     if (*flags && local_engine_answers(invocation_client(invocation)))
         invocation_fail(
             invocation, ERROR_FAILED,
-            "the engine is already running; 'cordon engine restart' takes the same flags");
+            "the engine is already running; 'cordon engine restart --add' takes the same flags");
     else
         start_with(invocation, flags, on_started);
 }
@@ -149,9 +181,15 @@ static bool peer_revoke(Invocation *invocation, Changes *changes, Error **error 
     return add_named(CHANGE_PEER_REVOKE, invocation, changes);
 }
 
-#define FLAGS_DETAILS                                                                             \
-    "The flags are those of 'cordond --help'. If any are given they replace the saved ones, and " \
-    "every later start uses them."
+#define FLAGS_DETAILS                                                                         \
+    "The flags are those of cordond, and every later start uses them. If any are given they " \
+    "replace the saved ones, unless --add is among them. Each setting that is dropped is named."
+
+#define FLAG(name, type, member, placeholder, help) {name, placeholder, help},
+static const Option engine_flags[] = {
+    {"add", NULL, "keep the saved flags, and add these to them"},
+    ENGINE_SETTINGS(FLAG){NULL},
+};
 
 const Action engine_actions[] = {
     {
@@ -159,6 +197,7 @@ const Action engine_actions[] = {
         "[FLAG...]",
         "start the local engine, which other commands do when needed",
         .details = FLAGS_DETAILS,
+        .handed_on = engine_flags,
         .examples = "engine start\nengine start --allow-private-net --listen 0.0.0.0:7443",
         .traits = ACTION_CHANGES | ACTION_NO_START | ACTION_PASS_REST,
         .run = engine_start,
@@ -176,14 +215,15 @@ const Action engine_actions[] = {
         "[FLAG...]",
         "stop the local engine and start it again",
         .details = FLAGS_DETAILS,
-        .examples = "engine restart",
+        .handed_on = engine_flags,
+        .examples = "engine restart\nengine restart --add --listen 0.0.0.0:7443",
         .traits = ACTION_CHANGES | ACTION_NO_START | ACTION_PASS_REST,
         .run = engine_restart,
     },
     {
         "engine status",
         "",
-        "show the engine's version, your role and the kernel's protections",
+        "show the engine's version and flags, your role and the kernel's protections",
         .details = "It starts nothing: the exit status is 4 if no engine answers.",
         .examples = "engine status\nengine status --engine staging --json",
         .traits = ACTION_NO_START,

@@ -52,6 +52,8 @@ Page *action_help(const Action *action, int width) {
     }
     if (action->options)
         add_options(page, "Options", action->options);
+    if (action->handed_on)
+        add_options(page, "Flags", action->handed_on);
     if (action->examples)
         add_examples(page, action->examples);
     return page;

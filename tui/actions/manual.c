@@ -55,6 +55,8 @@ static void write_action(FILE *out, const Action *action) {
         write_text(out, action->details);
     if (action->options)
         write_options(out, action->options);
+    if (action->handed_on)
+        write_options(out, action->handed_on);
     if (action->examples)
         write_examples(out, action->examples);
 }

@@ -102,7 +102,7 @@ const Action run_actions[] = {
         .details = "It prints the pin that the run ended on, and the payload. The exit status is 3 "
                    "if a refusal ended it, and 1 for any other error. A name without a dot is a "
                    "stored pipeline.",
-        .examples = "run x.crm_sync.contact.sync --config '{\"id\": 7}'\n"
+        .examples = "run x.crm_sync.contacts.sync --config '{\"credential_id\": \"crm\"}'\n"
                     "run nightly.zf.json --input @order.json",
         .options = OPTIONS(
             INPUT_OPTION, CONFIG_OPTION, {"hook", "HOOK", "run this lifecycle hook of the node"},
@@ -137,7 +137,8 @@ const Action run_actions[] = {
         "schedule add",
         "KIND",
         "run a node or stored pipeline again and again",
-        .examples = "schedule add x.crm_sync.contact.sync --every 30s",
+        .examples = "schedule add x.crm_sync.contacts.sync --every 30s "
+                    "--config '{\"credential_id\": \"crm\"}'",
         .options = OPTIONS({"every", "DURATION", "the time between runs", .required = true},
                            INPUT_OPTION, CONFIG_OPTION),
         .build = schedule_add,
@@ -154,7 +155,7 @@ const Action run_actions[] = {
         "schedule remove",
         "SCHEDULE",
         "end a schedule",
-        .examples = "schedule remove x.crm_sync.contact.sync",
+        .examples = "schedule remove x.crm_sync.contacts.sync",
         .build = schedule_remove,
     },
     {

@@ -13,7 +13,7 @@ const ActionGroup action_groups[] = {
     {"Projects", project_actions},
     {"Ledger", ledger_actions},
     {"Engines", engine_actions},
-    {"Trying it, and help", help_actions},
+    {"Getting started", help_actions},
     {NULL},
 };
 
