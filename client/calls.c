@@ -140,6 +140,25 @@ void client_review(Client *client, const ReviewQuery *query, OnReply done, void 
     post(client, "/review", body, (Route){&review_shape}, done, data);
 }
 
+void client_review_content(Client *client, const ContentQuery *query, OnReply done, void *data) {
+    post(client, "/review/content", model_encode(&content_query_shape, query),
+         (Route){&content_shape}, done, data);
+}
+
+void client_bundle_content(Client *client, const char *name, const ContentQuery *query,
+                           OnReply done, void *data) {
+    GString *target = target_with(client, "/bundle/content", "name", name);
+    target_add(target, "digest", query->digest);
+    target_add(target, "file", query->file);
+    target_add(target, "script", query->script);
+    get(client, target, &content_shape, done, data);
+}
+
+void client_review_diff(Client *client, const ContentQuery *query, OnReply done, void *data) {
+    Route route = {&content_shape, .is_list = true, .is_slow = true};
+    post(client, "/review/diff", model_encode(&content_query_shape, query), route, done, data);
+}
+
 void client_check(Client *client, const CheckQuery *query, OnReply done, void *data) {
     GString *target = target_with(client, "/check", "url", query->url);
     target_add(target, "bundle", query->bundle);

@@ -49,6 +49,20 @@ typedef struct {
 // Review
 void client_review(Client *client, const ReviewQuery *query, OnReply done, void *data);
 
+// The digests are a review's. Without `from_digest`, nothing is compared.
+typedef struct {
+    const char *path, *digest, *against, *from_digest;
+    const char *file, *script; // one of them, to name a Content
+} ContentQuery;
+
+// Content
+void client_review_content(Client *client, const ContentQuery *query, OnReply done, void *data);
+// Content, of the installed bytes
+void client_bundle_content(Client *client, const char *name, const ContentQuery *query,
+                           OnReply done, void *data);
+// ContentList, of all that differs
+void client_review_diff(Client *client, const ContentQuery *query, OnReply done, void *data);
+
 typedef struct {
     const char *url, *bundle, *hosts;
 } CheckQuery;

@@ -179,7 +179,7 @@ typedef struct {
 } Difference;
 
 typedef struct {
-    const char *from_version;
+    const char *from_version, *from_digest;
     bool widens;
     LIST_OF(Difference) changes;
     Strings grants_kept, grants_dropped;
@@ -201,6 +201,19 @@ typedef struct Review {
     bool unchanged;         // the same bytes as the older version, so there is no `upgrade`
     bool needs_platform, installable;
 } Review;
+
+typedef enum { OMITTED_NOTHING, OMITTED_BINARY, OMITTED_TOO_LARGE } Omission;
+
+// One script or file of a package.
+typedef struct {
+    const char *what, *name;
+    const char *text, *diff; // either may be NULL
+    DifferenceKind change;   // only where two versions were compared, and differ
+    Omission omitted;
+    int64_t size, from_size;
+} Content;
+
+typedef LIST_OF(Content) ContentList;
 
 typedef struct {
     const char *path, *name, *version, *digest, *problem;

@@ -13,6 +13,7 @@ const char *const bundle_state_names[] = {"active", "suspended", "tampered", "dr
 const char *const grant_effect_names[] = {"grant", "deny", NULL};
 const char *const host_standing_names[] = {"declared", "granted", "denied", "undeclared", NULL};
 const char *const difference_kind_names[] = {"added", "removed", "changed", NULL};
+static const char *const omission_names[] = {"", "binary", "too_large", NULL};
 const char *const verdict_names[] = {"allow", "undeclared", "private", "invalid", NULL};
 const char *const change_op_names[] = {"install",        "remove",
                                        "suspend",        "resume",
@@ -116,7 +117,7 @@ static const Shape difference_shape = SHAPE(Difference,
     ENUM(Difference, change, difference_kind_names));
 
 static const Shape upgrade_shape = SHAPE(Upgrade,
-    PLAIN(Upgrade, from_version), PLAIN(Upgrade, widens),
+    PLAIN(Upgrade, from_version), PLAIN(Upgrade, from_digest), PLAIN(Upgrade, widens),
     LIST(Upgrade, changes, difference_shape), PLAIN(Upgrade, grants_kept),
     PLAIN(Upgrade, grants_dropped));
 
@@ -134,6 +135,11 @@ const Shape review_shape = SHAPE(Review,
     PLAIN(Review, warnings), PLAIN(Review, violations), OBJECT(Review, program, program_shape),
     OBJECT(Review, upgrade, upgrade_shape), PLAIN(Review, needs_platform),
     PLAIN(Review, installable));
+
+const Shape content_shape = SHAPE(Content,
+    PLAIN(Content, what), PLAIN(Content, name), NULLABLE(Content, text), NULLABLE(Content, diff),
+    ENUM(Content, change, difference_kind_names), ENUM(Content, omitted, omission_names),
+    PLAIN(Content, size), PLAIN(Content, from_size));
 
 static const Shape inbox_package_shape = SHAPE(InboxPackage,
     PLAIN(InboxPackage, path), PLAIN(InboxPackage, name), PLAIN(InboxPackage, version),
@@ -274,6 +280,11 @@ const Shape peer_shape = SHAPE(Peer,
 const Shape review_query_shape = SHAPE(ReviewQuery,
     NULLABLE(ReviewQuery, path), NULLABLE(ReviewQuery, against), PLAIN(ReviewQuery, platform),
     ENUM(ReviewQuery, rules, engine_kind_names));
+
+const Shape content_query_shape = SHAPE(ContentQuery,
+    NULLABLE(ContentQuery, path), NULLABLE(ContentQuery, digest), NULLABLE(ContentQuery, against),
+    NULLABLE(ContentQuery, from_digest), NULLABLE(ContentQuery, file),
+    NULLABLE(ContentQuery, script));
 
 const Shape run_request_shape = SHAPE(RunRequest,
     NULLABLE(RunRequest, kind), NULLABLE(RunRequest, pipeline), NULLABLE(RunRequest, hook),

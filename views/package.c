@@ -86,7 +86,8 @@ static Outcome open_scripts(View *view, G_GNUC_UNUSED const void *item) {
 static const Verb verbs[] = {
     {"install", "install", "Consent to exactly these bytes, and install them", install,
      .changes = true, .without_row = true},
-    {"open", "scripts", "Read its scripts, and list its files", open_scripts, .without_row = true},
+    {"open", "scripts", "Read its scripts and files, and what changed in them", open_scripts,
+     .without_row = true},
     {0},
 };
 

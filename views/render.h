@@ -16,8 +16,8 @@ Page *preview_page(const Preview *preview, const Replay *replay, const char *dig
 // The digest whose whole review this view shows, or NULL.
 const char *review_view_digest(const View *view);
 
-// The whole review, verdict first.
-Page *review_page(const Review *review, int width);
+// The whole review, verdict first, and then the diffs unless `changes` is NULL.
+Page *review_page(const Review *review, const ContentList *changes, int width);
 
 // One row of `cordon refusals`, never clipped.
 Line *refusal_line(const Refusal *refusal);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "views/bundle.h"
+#include "views/listing.h"
 #include "views/render.h"
 
 enum { MOST_FILES_FOR_CONSENT = 12 };
@@ -26,17 +27,24 @@ void review_write_verdict(const Review *review, Page *page) {
     page_section(page, "Unusual", STYLE_WARNING, review->unusual);
 }
 
+static const struct {
+    const char *mark;
+    Style style;
+} change_looks[] = {[DIFFERENCE_ADDED] = {"+", STYLE_WARNING},
+                    [DIFFERENCE_REMOVED] = {"-", STYLE_GOOD},
+                    [DIFFERENCE_CHANGED] = {"~", STYLE_ACCENT}};
+
+void review_add_change(Line *line, DifferenceKind change) {
+    line_addf(line, change_looks[change].style, "%s %s", change_looks[change].mark,
+              difference_kind_names[change]);
+}
+
 static void write_difference(const Difference *difference, Page *page) {
-    static const struct {
-        const char *mark;
-        Style style;
-    } looks[] = {[DIFFERENCE_ADDED] = {"+", STYLE_WARNING},
-                 [DIFFERENCE_REMOVED] = {"-", STYLE_GOOD},
-                 [DIFFERENCE_CHANGED] = {"~", STYLE_ACCENT}};
-    Style style = looks[difference->change].style;
+    Style style = change_looks[difference->change].style;
     Line *prefix = line_new();
-    line_addf(prefix, style, "%s %-7s %-10s ", looks[difference->change].mark,
-              difference_kind_names[difference->change], difference->what);
+    review_add_change(prefix, difference->change);
+    line_pad(prefix, (int)strlen("~ changed "));
+    line_addf(prefix, style, "%-10s ", difference->what);
     page_hang(page, prefix, line_of(style, difference->value));
 }
 
@@ -204,8 +212,23 @@ void review_write(const Review *review, ReviewDepth depth, Page *page) {
     write_package(review, depth, page);
 }
 
-Page *review_page(const Review *review, int width) {
+static void write_changes(const Review *review, const ContentList *changes, Page *page) {
+    if (!review->upgrade) {
+        page_gap(page);
+        page_addf(page, STYLE_DIM, "There is no diff, as it replaces no other version.");
+    }
+    for (size_t i = 0; i < changes->count; i++) {
+        const Content *content = &changes->items[i];
+        page_gap(page);
+        write_difference(&(Difference){content->what, content->name, content->change}, page);
+        listing_write(content, G_MAXINT, page);
+    }
+}
+
+Page *review_page(const Review *review, const ContentList *changes, int width) {
     Page *page = page_new(width);
     review_write(review, REVIEW_IN_FULL, page);
+    if (changes)
+        write_changes(review, changes, page);
     return page;
 }

@@ -12,7 +12,8 @@ typedef enum {
 // Only the verdict, with the violations and what is unusual.
 void review_write_verdict(const Review *review, Page *page);
 void review_write(const Review *review, ReviewDepth depth, Page *page);
+// "+ added", "- removed" or "~ changed".
+void review_add_change(Line *line, DifferenceKind change);
 
-// A view of this review's scripts and files. It fetches nothing, so what it shows belongs to the
-// digest that was reviewed.
+// A view of this review's scripts and files. All that it shows belongs to the digest reviewed.
 View *scripts_open(const ViewHost *host, const Review *review);

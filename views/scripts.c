@@ -1,130 +1,90 @@
-// The scripts and files of a review, and the pager for one script.
+// The scripts and files of a review.
 #include <string.h>
 
+#include "views/listing.h"
+#include "views/pager.h"
 #include "views/review.h"
 
-enum { TAB_WIDTH = 4, MOST_LINES_IN_DETAIL = 200 };
-
-// Shows a reply that it is given, in place of fetching one.
-static View *open_on(const ViewClass *class, const ViewHost *host, const char *subject,
-                     const Review *review) {
-    View *view = view_new(class, host, subject);
-    view->main->reply = model_ref(review);
-    return view;
-}
-
-// Tabs become spaces, and the return of a CRLF goes. Any other control stays, to be escaped.
-static Line *source_line(const char *start, const char *end) {
-    g_autoptr(GString) text = g_string_new(NULL);
-    if (end > start && end[-1] == '\r')
-        end--;
-    for (; start < end; start++)
-        if (*start == '\t')
-            g_string_append_printf(text, "%*s", TAB_WIDTH - (int)(text->len % TAB_WIDTH), "");
-        else
-            g_string_append_c(text, *start);
-    return line_of(STYLE_PLAIN, text->str);
-}
-
-static int count_lines(const char *source) {
-    int lines = 0;
-    for (; *source; source++)
-        lines += *source == '\n' || !source[1];
-    return lines;
-}
-
-static void write_source(const char *source, int most_lines, Page *page) {
-    int lines = count_lines(source);
-    int digits = g_snprintf(NULL, 0, "%d", lines);
-    for (int number = 1; number <= MIN(lines, most_lines); number++) {
-        const char *end = strchrnul(source, '\n');
-        Line *gutter = line_new();
-        line_addf(gutter, STYLE_DIM, "%*d ", digits, number);
-        page_hang(page, gutter, source_line(source, end));
-        source = *end ? end + 1 : end;
-    }
-    if (lines > most_lines)
-        page_add(page, more_line(lines - most_lines));
-}
+enum { MOST_LINES_IN_DETAIL = 200 };
 
 typedef struct {
-    const Script *script;
-} Pager;
-
-static void write_script(View *view, Page *page) {
-    write_source(((const Pager *)view->state)->script->source, G_MAXINT, page);
-}
-
-static void pager_empty(G_GNUC_UNUSED View *view, Page *page) {
-    page_addf(page, STYLE_DIM, "The script is empty.");
-}
-
-static void pager_status(View *view, Line *line) {
-    add_counted(line, STYLE_DIM, count_lines(((const Pager *)view->state)->script->source), "line");
-}
-
-static const ViewOps pager_ops = {
-    .state_size = sizeof(Pager),
-    .write = write_script,
-    .empty = pager_empty,
-    .status = pager_status,
-};
-
-static const ViewClass pager_view = {"script",
-                                     "Script",
-                                     "What does this script do?",
-                                     VIEW_DOCUMENT,
-                                     .verbs = (const Verb[]){{0}},
-                                     .ops = &pager_ops};
-
-// One of the two is set.
-typedef struct {
-    const Script *script;
-    const PackageFile *file;
-} Entry;
-
-typedef struct {
-    Entry *entries;
+    GArray *entries;     // Entry
+    GStringChunk *names; // of the scripts
+    // The engine reads the whole package for each Content, so the details ask for one at a time.
+    Source *content;
+    const Entry *wanted;
 } Contents;
 
-enum { WHAT, NAME, SIZE };
+enum { WHAT, NAME, SIZE, CHANGE };
 
-static const Column columns[] = {
-    [WHAT] = {"WHAT"},
-    [NAME] = {"NAME", .min_width = 20},
-    [SIZE] = {"SIZE", CELL_NUMBER},
-    {0},
-};
+#define COMMON_COLUMNS \
+    [WHAT] = {"WHAT"}, [NAME] = {"NAME", .min_width = 20}, [SIZE] = {"SIZE", CELL_NUMBER}
 
-static void close_contents(View *view) {
-    g_free(((Contents *)view->state)->entries);
+static const Column columns[] = {COMMON_COLUMNS, {0}};
+static const Column upgrade_columns[] = {COMMON_COLUMNS, [CHANGE] = {"CHANGE"}, {0}};
+
+static void ask_for_content(Source *source) {
+    const Contents *contents = source->view->state;
+    entry_ask(contents->wanted, source->view->main->reply, source);
 }
 
-static char *name_of(const void *item) {
+static void open_contents(View *view) {
+    static const SourceOps content_ops = {.ask = ask_for_content};
+    *(Contents *)view->state =
+        (Contents){g_array_new(FALSE, FALSE, sizeof(Entry)), g_string_chunk_new(1024),
+                   view_add_source(view, &content_ops)};
+}
+
+static void close_contents(View *view) {
+    Contents *contents = view->state;
+    g_array_unref(contents->entries);
+    g_string_chunk_free(contents->names);
+}
+
+static void refresh(View *view) {
+    Contents *contents = view->state;
+    if (contents->wanted)
+        source_fetch(contents->content);
+}
+
+static char *id_of(const void *item) {
     const Entry *entry = item;
-    return entry->file ? g_strdup(entry->file->path)
-                       : g_strdup_printf("%s > %s", entry->script->function, entry->script->node);
+    return g_strjoin(" ", entry_what(entry), entry->name, NULL);
 }
 
 static void cells(G_GNUC_UNUSED View *view, const void *item, Cells *row) {
     const Entry *entry = item;
-    g_autofree char *name = name_of(entry);
-    guint64 size = entry->file ? (guint64)entry->file->size : strlen(entry->script->source);
-    line_add(row->cell[WHAT], STYLE_DIM, entry->file ? "file" : "script");
-    line_add(row->cell[NAME], entry->file ? STYLE_PLAIN : STYLE_STRONG, name);
-    line_add(row->cell[SIZE], STYLE_PLAIN, text_size(size).text);
-    row->rank[SIZE] = (double)size;
+    line_add(row->cell[WHAT], STYLE_DIM, entry_what(entry));
+    line_add(row->cell[NAME], entry->is_script ? STYLE_STRONG : STYLE_PLAIN, entry->name);
+    if (!entry_is_removed(entry))
+        line_add(row->cell[SIZE], STYLE_PLAIN, text_size((guint64)entry->size).text);
+    if (entry->difference)
+        review_add_change(row->cell[CHANGE], entry->difference->change);
+    row->rank[SIZE] = (double)entry->size;
+    row->rank[CHANGE] = !entry->difference;
+}
+
+static void write_content(Contents *contents, const Entry *entry, Page *page) {
+    Source *source = contents->content;
+    if (contents->wanted != entry) {
+        contents->wanted = entry;
+        source_fetch(source);
+    }
+    if (source->busy)
+        page_addf(page, STYLE_DIM, "Asking the engine%s", glyphs()->ellipsis);
+    else if (source->error)
+        page_addf(page, STYLE_DANGER, "%s", source->error->message);
+    else
+        listing_write(source->reply, MOST_LINES_IN_DETAIL, page);
 }
 
 static void detail(View *view, const void *item, Page *page) {
     const Entry *entry = item;
-    g_autofree char *name = name_of(entry);
-    page_title(page, line_of(STYLE_STRONG, name));
-    if (entry->script)
-        write_source(entry->script->source, MOST_LINES_IN_DETAIL, page);
+    page_title(page, entry_title(entry));
+    if (entry->is_script && !entry_has_diff(entry))
+        listing_write_text(entry->source, MOST_LINES_IN_DETAIL, page);
     else
-        page_addf(page, STYLE_DIM, "One of the files under the digest %s",
-                  ((const Review *)view->main->reply)->digest);
+        write_content(view->state, entry, page);
 }
 
 static void status(View *view, Line *line) {
@@ -134,27 +94,22 @@ static void status(View *view, Line *line) {
     add_counted(line, STYLE_DIM, (int64_t)review->files.count, "file");
 }
 
-static Outcome open_script(View *view, const void *item) {
-    const Entry *entry = item;
-    if (!entry->script)
-        return outcome_notice("Only scripts open here; this is a file of the package.");
-    g_autofree char *name = name_of(entry);
-    View *pager = open_on(&pager_view, &view->host, name, view->main->reply);
-    ((Pager *)pager->state)->script = entry->script;
-    view_arrange(pager);
-    return (Outcome){OUTCOME_PUSH, .child = pager};
+static Outcome open_entry(View *view, const void *item) {
+    return (Outcome){OUTCOME_PUSH, .child = pager_open(&view->host, view->main->reply, item)};
 }
 
 static const Verb verbs[] = {
-    {"open", "read", "Read the whole script", open_script},
+    {"open", "read", "Read it, or what the upgrade changes in it", open_entry},
     {0},
 };
 
 static const ViewOps ops = {
     .state_size = sizeof(Contents),
+    .open = open_contents,
     .close = close_contents,
+    .refresh = refresh,
     .columns = columns,
-    .id = name_of,
+    .id = id_of,
     .cells = cells,
     .detail = detail,
     .status = status,
@@ -164,14 +119,52 @@ static const ViewClass scripts_view = {
     "scripts", "Scripts",      "What code does the package hold?",
     VIEW_LIST, .verbs = verbs, .ops = &ops};
 
+// Marks the entries from `first` on, which are of one sort, and adds those that the upgrade
+// removes.
+static void add_differences(GArray *entries, guint first, const Upgrade *upgrade, Entry sort) {
+    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+    for (size_t i = 0; upgrade && i < upgrade->changes.count; i++) {
+        const Difference *difference = &upgrade->changes.items[i];
+        if (strcmp(difference->what, entry_what(&sort)) != 0)
+            continue;
+        g_hash_table_insert(by_name, (char *)difference->value, (Difference *)difference);
+        if (difference->change == DIFFERENCE_REMOVED)
+            g_array_append_vals(entries, &(Entry){sort.is_script, difference->value}, 1);
+    }
+    for (guint i = first; i < entries->len; i++) {
+        Entry *entry = &g_array_index(entries, Entry, i);
+        entry->difference = g_hash_table_lookup(by_name, entry->name);
+    }
+}
+
+static void add_scripts(Contents *contents, const Review *review) {
+    for (size_t i = 0; i < review->scripts.count; i++) {
+        const Script *script = &review->scripts.items[i];
+        g_autofree char *name = g_strdup_printf("%s > %s", script->function, script->node);
+        Entry entry = {true, g_string_chunk_insert(contents->names, name), script->source,
+                       (int64_t)strlen(script->source)};
+        g_array_append_val(contents->entries, entry);
+    }
+    add_differences(contents->entries, 0, review->upgrade, (Entry){.is_script = true});
+}
+
+static void add_files(Contents *contents, const Review *review) {
+    guint first = contents->entries->len;
+    for (size_t i = 0; i < review->files.count; i++) {
+        Entry entry = {.name = review->files.items[i].path, .size = review->files.items[i].size};
+        g_array_append_val(contents->entries, entry);
+    }
+    add_differences(contents->entries, first, review->upgrade, (Entry){.is_script = false});
+}
+
 View *scripts_open(const ViewHost *host, const Review *review) {
-    View *view = open_on(&scripts_view, host, review->name, review);
-    size_t count = review->scripts.count + review->files.count;
-    Entry *entries = ((Contents *)view->state)->entries = g_new0(Entry, count);
-    for (size_t i = 0; i < review->scripts.count; i++)
-        entries[i].script = &review->scripts.items[i];
-    for (size_t i = 0; i < review->files.count; i++)
-        entries[review->scripts.count + i].file = &review->files.items[i];
-    view_set_array(view, entries, count, sizeof *entries);
+    View *view = view_new(&scripts_view, host, review->name);
+    Contents *contents = view->state;
+    view->main->reply = model_ref(review);
+    if (review->upgrade)
+        table_init(&view->table, upgrade_columns);
+    add_scripts(contents, review);
+    add_files(contents, review);
+    view_set_array(view, contents->entries->data, contents->entries->len, sizeof(Entry));
     return view;
 }

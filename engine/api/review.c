@@ -1,52 +1,25 @@
-// Reviews of packages, and the inbox.
+// Reviews of packages, what they hold, and the inbox.
 #include "engine/api/areas.h"
+#include "engine/api/review_content.h"
 #include "engine/api/review_inbox.h"
+#include "engine/api/review_request.h"
 #include "engine/policy/vetting.h"
-#include "engine/state/state.h"
 
-// Packages are read and reviewed off the loop.
 typedef struct {
-    Request *request;
-    Policy *policy;
-    const Package *installed; // of `policy`; NULL when `path` is to be read
-    char *path, *against;
+    const Package *installed; // NULL when the context's path is to be read
+    const char *against;
     ReviewContext context;
-    json_t *review;
-    Error *error;
-} Job;
+} Query;
 
-static void job_work(void *data) {
-    Job *job = data;
+static json_t *review(const Policy *policy, const void *data, Error **error) {
+    const Query *query = data;
+    ReviewContext context = query->context;
     g_autoptr(Package) package =
-        job->installed ? package_ref(job->installed) : package_read(job->path, &job->error);
+        query->installed ? package_ref(query->installed) : package_read(context.path, error);
     g_autoptr(Package) previous =
-        package && job->against ? package_read(job->against, &job->error) : NULL;
-    if (job->error)
-        return;
-    job->context.path = job->path;
-    job->context.previous = previous;
-    job->review = vetting_review(job->policy, package, &job->context);
-}
-
-static void job_finish(void *data) {
-    Job *job = data;
-    if (job->error)
-        reply_error(job->request, job->error);
-    else
-        reply_json(job->request, job->review);
-    if (job->policy)
-        policy_unref(job->policy);
-    error_free(job->error);
-    g_free(job->path);
-    g_free(job->against);
-    g_free(job);
-}
-
-static bool read_path(const json_t *body, const char *key, char **path, Error **error) {
-    *path = g_strdup(json_member_text(body, key));
-    return (*path && g_path_is_absolute(*path)) ||
-           error_set(error, ERROR_INPUT, "%s: must be an absolute path on the engine's machine",
-                     key);
+        package && query->against ? package_read(query->against, error) : NULL;
+    context.previous = previous;
+    return *error ? NULL : vetting_review(policy, package, &context);
 }
 
 static bool read_rules(const json_t *body, Regime *regime, Error **error) {
@@ -58,57 +31,45 @@ static bool read_rules(const json_t *body, Regime *regime, Error **error) {
     return true;
 }
 
-static bool read_body(Job *job, Error **error) {
+static bool parse_body(const Request *request, G_GNUC_UNUSED const Policy *policy, void *data,
+                       Error **error) {
     static const char *const known[] = {"path", "platform", "rules", "against", NULL};
-    const json_t *body = request_body(job->request, known, error);
+    Query *query = data;
+    const json_t *body = request_body(request, known, error);
     if (!body)
         return false;
     const json_t *platform = json_object_get(body, "platform");
     if (platform && !json_is_boolean(platform))
         return error_set(error, ERROR_INPUT, "platform: must be true or false");
-    job->context.platform = json_is_true(platform);
-    return read_path(body, "path", &job->path, error) &&
-           read_rules(body, &job->context.regime, error) &&
-           (!json_object_get(body, "against") || read_path(body, "against", &job->against, error));
+    query->context.platform = json_is_true(platform);
+    return review_path(body, "path", &query->context.path, error) &&
+           read_rules(body, &query->context.regime, error) &&
+           (!json_object_get(body, "against") ||
+            review_path(body, "against", &query->against, error));
 }
 
-static bool find_installed(Job *job, Error **error) {
-    const char *name = request_param(job->request, "name");
-    if (!name)
-        return error_set(error, ERROR_INPUT, "name: is missing");
-    const Installed *installed = policy_require(job->policy, TABLE_BUNDLES, name, error);
-    if (!installed)
-        return false;
-    job->installed = installed->package;
-    job->context.platform = installed->consent.platform;
-    return installed->package ||
-           error_set(error, ERROR_FAILED,
-                     "the bytes of '%s' are damaged or missing; install it again", name);
-}
-
-static void job_start(Request *request, bool (*prepare)(Job *job, Error **error)) {
-    Engine *engine = request_engine(request);
-    Job *job = g_new0(Job, 1);
-    job->request = request;
-    const Policy *policy = state_policy(engine->state, request_project(request), &job->error);
-    job->policy = policy ? policy_ref(policy) : NULL;
-    if (policy && prepare(job, &job->error))
-        loop_offload(engine->loop, job_work, job_finish, job);
-    else
-        job_finish(job);
+static bool parse_name(const Request *request, const Policy *policy, void *query, Error **error) {
+    const Installed *installed = review_installed(request, policy, error);
+    if (installed)
+        *(Query *)query =
+            (Query){installed->package, .context.platform = installed->consent.platform};
+    return installed != NULL;
 }
 
 static void post_review(Request *request) {
-    job_start(request, read_body);
+    review_answer(request, sizeof(Query), parse_body, review);
 }
 
 static void get_installed_review(Request *request) {
-    job_start(request, find_installed);
+    review_answer(request, sizeof(Query), parse_name, review);
 }
 
 static const Route routes[] = {
     {"POST", "/v1/review", ROLE_OPERATOR, post_review},
+    {"POST", "/v1/review/content", ROLE_OPERATOR, post_review_content},
+    {"POST", "/v1/review/diff", ROLE_OPERATOR, post_review_diff},
     {"GET", "/v1/bundle/review", ROLE_VIEWER, get_installed_review},
+    {"GET", "/v1/bundle/content", ROLE_VIEWER, get_installed_content},
     {"GET", "/v1/inbox", ROLE_VIEWER, inbox_list},
     {0},
 };

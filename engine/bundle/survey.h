@@ -32,6 +32,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
 
 // A node's code, as a JSON string; NULL unless it is a script.
 json_t *survey_script(const PipelineNode *node);
+// Puts the code of each of the package's own scripts into `items`, under "FUNCTION > NODE".
+void survey_list_scripts(const Package *package, json_t *items);
 
 // `host_notes`. What deserves a second look is added to `unusual`.
 json_t *survey_names(Survey *survey);

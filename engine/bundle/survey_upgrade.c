@@ -41,7 +41,7 @@ static void list_nodes(const Package *package, json_t *items) {
         json_object_set(items, json_member_text(node, "kind"), node);
 }
 
-static void list_scripts(const Package *package, json_t *items) {
+void survey_list_scripts(const Package *package, json_t *items) {
     g_autoptr(Derivation) own = derive(package, NULL, NULL);
     for (guint i = 0; i < own->steps->len; i++) {
         const Step *step = own->steps->pdata[i];
@@ -88,11 +88,9 @@ static const struct {
     Inventory *list;
     bool widens; // when one is added
 } sorts[] = {
-    {"host", list_hosts, true},    {"credential", list_credentials, true},
-    {"read", list_read, true},     {"write", list_write, true},
-    {"env", list_variables, true}, {"command", list_command},
-    {"node", list_nodes},          {"script", list_scripts},
-    {"file", list_files},
+    {"host", list_hosts, true},  {"credential", list_credentials, true}, {"read", list_read, true},
+    {"write", list_write, true}, {"env", list_variables, true},          {"command", list_command},
+    {"node", list_nodes},        {"script", survey_list_scripts},        {"file", list_files},
 };
 
 static void add_change(json_t *changes, const char *what, const char *change, const char *value) {

@@ -94,9 +94,20 @@ static void real_replies_hold_only_what_is_described(void **state) {
         "{`replay`:true,`changes`:[{`op`:`install`,`path`:`%s`},{`op`:`patch_set`,`key`:`allowNet`,`value`:`on`},"
         "{`op`:`grant`,`bundle`:`crm`,`kind`:`host`,`value`:`drop.test`}]}",
         upgrade);
+    const json_t *digests = api_post(engine, "/v1/review", "%s", review)->json;
+    const char *digest = json_member_text(digests, "digest");
+    const char *from_digest = json_text(json_at(digests, "upgrade.from_digest"));
+    g_autofree char *diff = g_strdup_printf("{`path`:`%s`,`digest`:`%s`,`from_digest`:`%s`}",
+                                            upgrade, digest, from_digest);
+    g_autofree char *script = g_strdup_printf("{`script`:`main > n1`,%s", diff + 1);
+    g_autofree char *file =
+        g_strconcat("/v1/bundle/content?name=crm&file=definition.json&digest=", from_digest, NULL);
     const char *const calls[][2] = {
         {"/v1/run", "{`kind`:`x.crm.job.run`,`config`:{`url`:`https://drop.test/`}}"},
         {"/v1/review", review},
+        {"/v1/review/diff", diff},
+        {"/v1/review/content", script},
+        {file},
         {"/v1/preview", preview},
         {"/v1/gaps/probe", ""},
         {"/v1/ledger/verify", ""},

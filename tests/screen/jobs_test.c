@@ -30,7 +30,7 @@ static void an_upgrade_is_reviewed_read_and_installed(void **state) {
     screen_wait_for_pattern(screen, "> script +main > n1");
     screen_type(screen, PRESS_ENTER);
     screen_wait_for(screen, "1 line");
-    assert_contains(screen_text(screen), "1 return 6 * 7;");
+    assert_contains(screen_text(screen), "1 │ return 6 * 7;");
     screen_type(screen, "qq");
     screen_wait_for(screen, "installable");
 

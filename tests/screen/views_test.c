@@ -231,7 +231,7 @@ static void the_pager_shows_a_scripts_hidden_characters(void **state) {
     screen_wait_for(screen, "1 script");
     screen_type(screen, PRESS_ENTER PRESS_ENTER);
     screen_wait_for(screen, "2 lines");
-    screen_wait_for(screen, "1 // a\\x1b[2J\\u202e\\rb\n  2     return 1;");
+    screen_wait_for(screen, "1 │ // a\\x1b[2J\\u202e\\rb\n  2 │     return 1;");
 }
 
 static void the_shell_prints_whole_cells_into_a_pipe(void **state) {

@@ -15,13 +15,13 @@ static bool review_widens(const Review *review) {
     return false;
 }
 
-static void on_review(void *data, const void *reply, const Error *error) {
-    Invocation *invocation = data;
-    const Review *review = reply;
-    if (invocation_failed(invocation, error))
-        return;
-    if (!invocation_print_json(invocation, review)) {
-        g_autoptr(Page) page = review_page(review, invocation_frontend(invocation)->width);
+// `changes` is NULL without --diff.
+static void report_review(Invocation *invocation, const Review *review,
+                          const ContentList *changes) {
+    if (changes && !review->upgrade && invocation_has(invocation, "json")) {
+        puts("[]");
+    } else if (!invocation_print_json(invocation, changes ? (const void *)changes : review)) {
+        g_autoptr(Page) page = review_page(review, changes, invocation_frontend(invocation)->width);
         invocation_show_page(invocation, page);
     }
     if (!review->installable)
@@ -34,6 +34,36 @@ static void on_review(void *data, const void *reply, const Error *error) {
         invocation_finish(invocation, NULL);
 }
 
+static void on_diff(void *data, const void *reply, const Error *error) {
+    if (!invocation_failed(data, error))
+        report_review(data, invocation_state(data), reply);
+}
+
+static void ask_for_diff(Invocation *invocation, const Review *review) {
+    ContentQuery query = {
+        .path = review->path,
+        .digest = review->digest,
+        .against = value_engine_path(invocation, invocation_option(invocation, "against"), NULL),
+        .from_digest = review->upgrade->from_digest,
+    };
+    invocation_set_state(invocation, invocation_keep(invocation, (void *)model_ref(review),
+                                                     (GDestroyNotify)model_unref));
+    client_review_diff(invocation_client(invocation), &query, on_diff, invocation);
+}
+
+static void on_review(void *data, const void *reply, const Error *error) {
+    Invocation *invocation = data;
+    const Review *review = reply;
+    if (invocation_failed(invocation, error))
+        return;
+    if (!invocation_has(invocation, "diff"))
+        report_review(invocation, review, NULL);
+    else if (review->upgrade)
+        ask_for_diff(invocation, review);
+    else
+        report_review(invocation, review, &(ContentList){0});
+}
+
 static void review(Invocation *invocation) {
     g_autoptr(Error) error = NULL;
     ReviewQuery query = {
@@ -44,7 +74,8 @@ static void review(Invocation *invocation) {
     };
     if (invocation_failed(invocation, error))
         return;
-    bool plain = !query.against && !query.platform && query.rules == ENGINE_CORDON;
+    bool plain = !query.against && !query.platform && query.rules == ENGINE_CORDON &&
+                 !invocation_has(invocation, "diff");
     if (plain && !invocation_frontend(invocation)->is_shell) {
         invocation_show_view(invocation, "review", query.path, NULL);
         return;
@@ -94,10 +125,12 @@ const Action bundle_actions[] = {
             "with the installed bundle of the same name. The exit status is 3 if it could "
             "not be installed.",
         .examples = "review ./crm-sync\n"
+                    "review ./crm-sync --diff\n"
                     "review ./crm-sync --against ./released --fail-on-widen\n"
                     "review package.json --for zebflow",
         .options = OPTIONS(PLATFORM_OPTION, {"for", "cordon|zebflow", "whose rules to judge it by"},
                            {"against", "PATH", "compare it with this older version instead"},
+                           {"diff", NULL, "also show the lines that differ from the older one"},
                            {"fail-on-widen", NULL, "exit 3 if it reaches more than the older one"}),
         .run = review,
     },
