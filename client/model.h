@@ -231,6 +231,7 @@ extern const char *const verdict_names[];
 
 typedef struct {
     Verdict verdict;
+    bool blocked; // the verdict is undeclared, but for another reason than the host list
     const char *host, *reason;
 } Check;
 

@@ -150,7 +150,7 @@ const Shape inbox_shape = SHAPE(Inbox,
     PLAIN(Inbox, folder), LIST(Inbox, packages, inbox_package_shape));
 
 const Shape check_shape = SHAPE(Check,
-    ENUM(Check, verdict, verdict_names), PLAIN(Check, host), PLAIN(Check, reason));
+    ENUM(Check, verdict, verdict_names), PLAIN(Check, blocked), PLAIN(Check, host), PLAIN(Check, reason));
 
 const Shape change_shape = SHAPE(Change,
     ENUM(Change, op, change_op_names), NULLABLE(Change, bundle), NULLABLE(Change, kind),

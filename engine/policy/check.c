@@ -16,6 +16,13 @@ static const char *verdict_of(const Refusal *refusal) {
     return "undeclared";
 }
 
+// The verdict `undeclared` also covers a denial, a suspension and a withheld network.
+static bool is_blocked(const Refusal *refusal) {
+    return g_str_equal(verdict_of(refusal), "undeclared") &&
+           (refusal->code != REFUSAL_UNDECLARED_HOST ||
+            g_strcmp0(refusal->subject, REFUSAL_BY_DENIAL) == 0);
+}
+
 static char *why_listed(const Installed *installed, const char *host) {
     if (!installed)
         return g_strdup("the project's own pipelines have no host list");
@@ -55,10 +62,10 @@ json_t *check_url(const Policy *policy, const char *bundle, const char *url, Err
 
     g_autofree char *listed = refusal ? NULL : why_listed(installed, target->host);
     g_autofree char *address = refusal ? NULL : what_of_its_address(policy, &egress, target);
-    return json_pack("{s:s, s:o, s:o}", "verdict", verdict_of(refusal), "host",
-                     json_of_text(target ? target->host : NULL), "reason",
-                     refusal ? json_of_text(refusal->message)
-                             : json_sprintf("%s; %s", listed, address));
+    return json_pack(
+        "{s:s, s:b, s:o, s:o}", "verdict", verdict_of(refusal), "blocked", is_blocked(refusal),
+        "host", json_of_text(target ? target->host : NULL), "reason",
+        refusal ? json_of_text(refusal->message) : json_sprintf("%s; %s", listed, address));
 }
 
 json_t *check_with_hosts(const Policy *policy, const char *hosts, const char *url, Error **error) {

@@ -40,15 +40,10 @@ static bool resume(Invocation *invocation, Changes *changes, Error **error G_GNU
     return true;
 }
 
-// The API's `undeclared` also covers a denial, a suspension and a withheld network.
-static const char *verdict_word(Verdict verdict) {
-    return verdict == VERDICT_UNDECLARED ? "refused" : verdict_names[verdict];
-}
-
 static void show_check(Invocation *invocation, const Check *check) {
     Line *line = line_new();
     line_add(line, check->verdict == VERDICT_ALLOW ? STYLE_GOOD : STYLE_DANGER,
-             verdict_word(check->verdict));
+             check->blocked ? "blocked" : verdict_names[check->verdict]);
     if (*check->host)
         line_addf(line, STYLE_STRONG, "  %s", check->host);
     g_autoptr(Page) page = page_new(invocation_frontend(invocation)->width);
@@ -85,8 +80,7 @@ const Action rule_actions[] = {
         "URL",
         "say whether a URL would be admitted, without any lookup or connection",
         .details = "Without an option it answers for the project's own pipelines. The exit status "
-                   "is 0 for allow, and 3 for refused, private or invalid. In JSON, refused is "
-                   "'undeclared', whatever the reason.",
+                   "is 0 for allow, and 3 for undeclared, blocked, private or invalid.",
         .examples = "check --bundle crm-sync https://api.crm.test/v2\n"
                     "check --hosts 'api.crm.test,*.cdn.test' https://eu.cdn.test/",
         .options = OPTIONS({"bundle", "BUNDLE", "for this installed bundle"},
