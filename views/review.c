@@ -215,7 +215,8 @@ void review_write(const Review *review, ReviewDepth depth, Page *page) {
 static void write_changes(const Review *review, const ContentList *changes, Page *page) {
     if (!review->upgrade) {
         page_gap(page);
-        page_addf(page, STYLE_DIM, "There is no diff, as it replaces no other version.");
+        page_addf(page, STYLE_DIM, "There is no diff, as %s.",
+                  review->unchanged ? "the bytes are the same" : "it replaces no other version");
     }
     for (size_t i = 0; i < changes->count; i++) {
         const Content *content = &changes->items[i];

@@ -41,10 +41,12 @@ static Package *find_reviewed(const Policy *policy, const char *name, const char
 static Package *find_replaced(const Policy *policy, const Package *package, const char *digest,
                               Error **error) {
     const Installed *installed = policy_bundle(policy, package->name);
-    if (!installed || !has_digest(installed->package, package->digest) || has_digest(package, digest))
+    if (!installed || !has_digest(installed->package, package->digest) ||
+        has_digest(package, digest))
         return find_reviewed(policy, package->name, digest, error);
     error_set_code(error, ERROR_CONFLICT, "digest_changed",
-                   "%s %s is installed now, so the version that it replaced is gone", package->name, package->version);
+                   "%s %s is installed now, so the version that it replaced is gone", package->name,
+                   package->version);
     return NULL;
 }
 

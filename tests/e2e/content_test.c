@@ -144,7 +144,8 @@ static void the_shell_prints_the_diff_after_the_review(void **state) {
         bundle_write(&(BundleSketch){"shown", .hosts = "a.test", .nodes = NEW_SCRIPT});
     assert_contains(cordon(*state, "review %s --diff", after)->out, "replaces no other version");
     assert_json(cordon(*state, "review %s --diff --json", after)->json, "[]");
-    bundle_install(*state, &(BundleSketch){"shown", .nodes = OLD_SCRIPT});
+    const char *before = bundle_install(*state, &(BundleSketch){"shown", .nodes = OLD_SCRIPT});
+    assert_contains(cordon(*state, "review %s --diff", before)->out, "the bytes are the same");
     const Process *printed = cordon(*state, "review %s --diff --fail-on-widen", after);
     assert_exit(printed, 3);
     assert_true(g_regex_match_simple(
