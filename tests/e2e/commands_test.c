@@ -59,8 +59,8 @@ static void check_follows_grants_and_denials(void **state) {
     const Process *denied = cordon(engine, "check --bundle crm https://a.test/");
     assert_exit(denied, 3);
     assert_contains(denied->out, "blocked  a.test\n");
-    assert_contains(cordon(engine, "check --bundle crm https://b.test/")->out,
-                    "undeclared  b.test\n");
+    assert_contains(cordon(engine, "check --bundle crm https://c.test/")->out,
+                    "undeclared  c.test\n");
     assert_contains(denied->out, "is denied to");
     assert_lacks(denied->out, "undeclared");
     assert_exit(cordon(engine, "check --hosts '*.a.test' https://x.a.test/"), 0);
