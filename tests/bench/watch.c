@@ -156,9 +156,9 @@ static void press_keys_in_a_flood(TestEngine *engine) {
     double p99 = keys_p99_ms(screen);
     assert_contains(screen_text(screen), selected); // it shows a time, so any later row differs
     double answered = json_number_value(json_at(process_wait(flood)->json, "1.answered"));
-    report_figure("the flood beside those keys falls short of 20,000 a second by", "%",
-                  MAX(100 - 100 * answered / (8 * 20000), 0), 5);
     report_figure("key to screen, p99, with 1M stored and 20,000 more a second", "ms", p99, 16.7);
+    report_figure("how far that flood fell short of its rate", "%",
+                  MAX(100 - 100 * answered / (8 * 20000), 0), 5);
     server_stop(&origin);
 }
 
