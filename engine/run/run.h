@@ -47,6 +47,7 @@ struct Run {
     Scope *scope;      // the project's own
     PipelineNode node; // what was asked for; without a kind where that is a pipeline
     struct Task *root;
+    unsigned tasks_ended;
     int refusals;
     json_t *breach;
     bool cancelled;

@@ -3,6 +3,10 @@
 
 #include "base/clock.h"
 
+// A run that waited for the loop's next turn after each task would queue behind every busy socket
+// as often. One that never waited would starve them.
+enum { TASKS_PER_TURN = 8 };
+
 typedef struct {
     void *data;
     GDestroyNotify release;
@@ -80,7 +84,10 @@ void task_end(Task *task, Outcome outcome) {
     task->outcome = outcome;
     for (Task *inner = task; inner; inner = inner->child)
         inner->ended = true;
-    loop_timer_start(task->finish, 0);
+    if (++task->run->tasks_ended % TASKS_PER_TURN == 0)
+        loop_timer_start(task->finish, 0);
+    else
+        event_active(task->finish, EV_TIMEOUT, 0);
 }
 
 void task_hold(Task *task, void *data, GDestroyNotify release) {

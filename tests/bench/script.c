@@ -110,11 +110,9 @@ static void *pester(void *data) {
 }
 
 // A call every 2 ms for eight seconds: long enough to span a breaker's whole cycle.
-static double paced_p99(TestEngine *engine) {
-    Samples times = {0};
-    time_calls(engine, "script", 2000, &times);
-    time_calls(engine, "script", 2000, &times);
-    return samples_percentile(&times, 99);
+static void time_paced_calls(TestEngine *engine, Samples *times) {
+    time_calls(engine, "script", 2000, times);
+    time_calls(engine, "script", 2000, times);
 }
 
 static void compare_beside_neighbours(TestEngine *engine, const Server *origin) {
@@ -126,10 +124,11 @@ static void compare_beside_neighbours(TestEngine *engine, const Server *origin) 
         pests[i] = (Pest){test_engine_caller(engine), neighbours[i].name, &stop};
     }
     grant_origin(engine, "glutton", origin);
-    double alone = paced_p99(engine);
+    Samples alone = {0}, beside = {0};
+    time_paced_calls(engine, &alone);
     for (size_t i = 0; i < G_N_ELEMENTS(pests); i++)
         threads[i] = g_thread_new("pest", pester, &pests[i]);
-    double beside = paced_p99(engine);
+    time_paced_calls(engine, &beside);
     g_atomic_int_set(&stop, 1);
     for (size_t i = 0; i < G_N_ELEMENTS(pests); i++) {
         g_thread_join(threads[i]);
@@ -137,7 +136,11 @@ static void compare_beside_neighbours(TestEngine *engine, const Server *origin) 
         test_engine_free(pests[i].caller);
     }
     report_comparison((Comparison){"p99 of a script beside two loops, a bomb and a 1 GB reply",
-                                   "ms", beside, "alone", alone, 0.5});
+                                   "ms", samples_percentile(&beside, 99), "alone",
+                                   samples_percentile(&alone, 99), 0.5});
+    // About one call in a hundred meets a garbage collection, which can hide the neighbours.
+    report_figure("the same: p95 alone", "ms", samples_percentile(&alone, 95), 0);
+    report_figure("the same: p95 beside them", "ms", samples_percentile(&beside, 95), 0);
 }
 
 void bench_script(void) {
