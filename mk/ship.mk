@@ -22,14 +22,21 @@ install_files = for pair in $(1); do \
 	from=$${pair%%:*}; mode=644; [ ! -x "$$from" ] || mode=755; \
 	install -D -m $$mode "$$from" "$(ROOT)/$${pair\#*:}" || exit; done
 
+# A package build stages its files, and must not change the machine.
+need_unless_staged = $(if $(DESTDIR),,mk/need $(1))
+
 .PHONY: install install-console uninstall dist deb
 
-install-console: console
+install-console:
+	@$(call need_unless_staged,console)
+	@$(MAKE) -s $(JOBS) console
 	@$(call install_files,$(CONSOLE_FILES))
 
-install: all install-console
+install:
+	@$(call need_unless_staged,build)
+	@$(MAKE) -s $(JOBS) all
 	@sed 's|@PREFIX@|$(PREFIX)|' share/packaging/cordond.service.in >$(BUILD)/cordond.service
-	@$(call install_files,$(ENGINE_FILES))
+	@$(call install_files,$(CONSOLE_FILES) $(ENGINE_FILES))
 
 uninstall:
 	@for pair in $(CONSOLE_FILES) $(ENGINE_FILES); do rm -f "$(ROOT)/$${pair#*:}"; done
