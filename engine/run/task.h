@@ -1,7 +1,7 @@
 // One node being run. A run is a stack of tasks, each waiting for the one inside it.
 //
-// A task ends once; later attempts do nothing. Its callback comes on a later turn of the loop, so
-// code that ends a task may go on using it, and no graph can starve the loop or overflow the stack.
+// A task ends once; later attempts do nothing. Its callback comes later, from the loop, so code
+// that ends a task may go on using it, and no graph can overflow the stack or starve the loop.
 #pragma once
 
 #include "engine/run/run.h"
