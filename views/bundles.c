@@ -347,8 +347,12 @@ static const ViewOps ops = {
     .cells = cells,
     .detail = detail,
     .empty = empty,
+    .empty_in_zebflow =
+        {"No bundle was found in this Zebflow project.",
+         "Those that are compiled into Zebflow are not on disk, so they are not listed."},
     .noun = "bundle",
 };
 
-const ViewClass bundles_view = {"bundles", "Bundles",      "What can each bundle reach?",
-                                VIEW_LIST, .verbs = verbs, .ops = &ops};
+const ViewClass bundles_view = {
+    "bundles",      "Bundles",  "What can each bundle reach?", VIEW_LIST, .needs_summary = true,
+    .verbs = verbs, .ops = &ops};

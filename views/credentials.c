@@ -74,8 +74,11 @@ static const ViewOps ops = {
     .cells = cells,
     .detail = detail,
     .empty = empty,
+    .empty_in_zebflow = {"cordon does not read a Zebflow project's credentials.",
+                         "See and change them in Zebflow."},
     .noun = "credential",
 };
 
-const ViewClass credentials_view = {"credentials", "Credentials",  "Where may each secret go?",
-                                    VIEW_LIST,     .verbs = verbs, .ops = &ops};
+const ViewClass credentials_view = {
+    "credentials",  "Credentials", "Where may each secret go?", VIEW_LIST, .needs_summary = true,
+    .verbs = verbs, .ops = &ops};

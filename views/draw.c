@@ -78,6 +78,9 @@ Page *view_empty(View *view, int width) {
                   view->ops->refilter
                       ? "Terms look like bundle:crm host:*.test code:undeclared since:1h !text"
                       : "A row must hold every word, and none that starts with !");
+    } else if (view->ops->empty_in_zebflow.headline && view_shows_zebflow(view)) {
+        page_addf(page, STYLE_STRONG, "%s", view->ops->empty_in_zebflow.headline);
+        page_addf(page, STYLE_PLAIN, "%s", view->ops->empty_in_zebflow.caveat);
     } else if (view->ops->empty) {
         view->ops->empty(view, page);
     }

@@ -26,6 +26,10 @@ struct ViewOps {
     void (*banner)(View *view, Page *page, int max_lines);
     void (*footer)(View *view, Page *page); // printed in the shell, which has no details
     void (*empty)(View *view, Page *page);
+    // Said instead for a Zebflow project, where nothing can be added and not all is seen.
+    struct {
+        const char *headline, *caveat;
+    } empty_in_zebflow;
     void (*status)(View *view, Line *line);
     const char *noun; // what a row is, for the status line: "bundle"
 

@@ -65,8 +65,12 @@ static const ViewOps ops = {
     .cells = cells,
     .detail = detail,
     .empty = empty,
+    .empty_in_zebflow = {"cordon does not read a Zebflow project's pipelines.",
+                         "See and change them in Zebflow."},
     .noun = "pipeline",
 };
 
-const ViewClass pipelines_view = {"pipelines", "Pipelines",    "What code is the project's own?",
-                                  VIEW_LIST,   .verbs = verbs, .ops = &ops};
+const ViewClass pipelines_view = {
+    "pipelines", "Pipelines",           "What code is the project's own?",
+    VIEW_LIST,   .needs_summary = true, .verbs = verbs,
+    .ops = &ops};

@@ -50,11 +50,7 @@ static void banner(View *view, Page *page, int max_lines) {
 
 static void empty(View *view, Page *page) {
     const Summary *summary = view_summary(view);
-    if (view_shows_zebflow(view)) {
-        page_addf(page, STYLE_STRONG, "No refusal has been observed.");
-        page_addf(page, STYLE_PLAIN,
-                  "That does not mean that there was none: cordon sees only what Zebflow logs.");
-    } else if (summary && summary->unrecorded > 0) {
+    if (summary && summary->unrecorded > 0) {
         page_addf(page, STYLE_DANGER, "There were refusals, but the engine could not record them.");
     } else {
         page_addf(page, STYLE_STRONG, "No refusals.");
@@ -127,6 +123,9 @@ static const ViewOps ops = {
     .banner = banner,
     .footer = footer,
     .empty = empty,
+    .empty_in_zebflow =
+        {"No refusal has been observed.",
+         "That does not mean that there was none: cordon sees only what Zebflow logs."},
     .status = status,
 };
 

@@ -63,8 +63,11 @@ static const ViewOps ops = {
     .cells = cells,
     .detail = detail,
     .empty = empty,
+    .empty_in_zebflow = {"cordon does not read a Zebflow project's schedules.",
+                         "See and change them in Zebflow."},
     .noun = "schedule",
 };
 
-const ViewClass schedules_view = {"schedules", "Schedules",    "What runs by itself?",
-                                  VIEW_LIST,   .verbs = verbs, .ops = &ops};
+const ViewClass schedules_view = {"schedules", "Schedules",           "What runs by itself?",
+                                  VIEW_LIST,   .needs_summary = true, .verbs = verbs,
+                                  .ops = &ops};

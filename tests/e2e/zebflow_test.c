@@ -130,6 +130,20 @@ static void projects_come_and_go_with_their_folders(void **state) {
                 "{`engine`:`zebflow`,`read_only`:true}");
 }
 
+static void an_empty_list_claims_no_more_than_is_read(void **state) {
+    Instance *instance = *state;
+    g_free(write_file(instance->data, "users/team/blog/repo/zebflow.yaml", ""));
+    wait_until(shows(instance, "/v1/projects", "team/blog"));
+    static const char *const lists[][2] = {{"bundles", "compiled into Zebflow"},
+                                           {"credential list", "does not read"},
+                                           {"schedule list", "does not read"},
+                                           {"pipeline list", "does not read"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        assert_contains(cordon(instance->engine, "%s --project team/blog", lists[i][0])->out,
+                        lists[i][1]);
+    assert_contains(cordon(instance->engine, "bundles")->out, "install PATH");
+}
+
 static void an_empty_host_list_means_any_host_and_changes_are_refused(void **state) {
     Instance *instance = *state;
     place_bundle(instance, "feed", &(BundleSketch){"feed", .nodes = NODE_FETCH});
@@ -219,6 +233,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(bundles_and_their_drift_are_kept_current, setup, teardown),
         cmocka_unit_test_setup_teardown(projects_come_and_go_with_their_folders, setup, teardown),
+        cmocka_unit_test_setup_teardown(an_empty_list_claims_no_more_than_is_read, setup, teardown),
         cmocka_unit_test_setup_teardown(an_empty_host_list_means_any_host_and_changes_are_refused,
                                         setup, teardown),
         cmocka_unit_test_setup_teardown(a_capture_level_that_hides_refusals_is_pointed_out, setup,
